@@ -7,9 +7,10 @@ target_link_libraries(sim_headers INTERFACE asyncfill_strict Threads::Threads)
 add_library(sim_model OBJECT
   driver/addresses.c driver/allocation.c driver/calls.c driver/capture.c driver/context.c
   driver/control.c driver/device.c driver/errors.c driver/event.c driver/graph.c driver/handles.c
-  driver/kernel.c driver/mapping.c driver/memory.c driver/module.c driver/operations.c driver/perform.c
-  driver/pointer.c driver/pool.c driver/registry.c driver/resolver.c driver/schedule.c
-  driver/sharing.c driver/state.c driver/stream.c driver/texture.c driver/transfer.c driver/work.c)
+  driver/heap.c driver/kernel.c driver/mapping.c driver/memory.c driver/module.c driver/nodes.c
+  driver/operations.c driver/pages.c driver/perform.c driver/pointer.c driver/pool.c
+  driver/registry.c driver/resolver.c driver/schedule.c driver/sharing.c driver/state.c
+  driver/stream.c driver/tensor.c driver/texture.c driver/transfer.c driver/work.c)
 set_target_properties(sim_model PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(sim_model PUBLIC sim_headers ${CMAKE_DL_LIBS})
 
@@ -39,7 +40,8 @@ target_link_libraries(sim_runtime PUBLIC sim_headers ${CMAKE_DL_LIBS})
 add_dependencies(sim_runtime sim_driver)
 
 asyncfill_add_suite(test_sim suite/fixture.c suite/test_capture.c suite/test_controls.c
-                    suite/test_memory.c suite/test_order.c suite/test_transfers.c)
+                    suite/test_capacity.c suite/test_memory.c suite/test_order.c suite/test_reach.c
+                    suite/test_transfers.c)
 target_link_libraries(test_sim PRIVATE sim_driver)
 # DT_RPATH, unlike DT_RUNPATH, wins over a real driver on LD_LIBRARY_PATH.
 target_link_options(test_sim PRIVATE LINKER:--disable-new-dtags)

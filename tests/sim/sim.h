@@ -38,7 +38,7 @@ enum {
 enum sim_step {
     SIM_DONE,
     SIM_WAITING, /* still polling: the body is called again later, and keeps its SMs meanwhile */
-    SIM_FAULT    /* the context gets the sticky error CUDA_ERROR_ILLEGAL_ADDRESS */
+    SIM_FAULT    /* the context gets the sticky error SIM_FAULT_ERROR */
 };
 
 struct sim_launch {
@@ -48,8 +48,8 @@ struct sim_launch {
     uint64_t state[4];                    /* zero at first; kept across SIM_WAITING */
 };
 
-/* One call stands for the whole grid. It may use sim_memory, sim_variable and sim_texture, and
- * must call nothing else in the driver. */
+/* One call stands for the whole grid. It may use sim_memory, sim_variable, sim_texture and
+ * sim_malloc, and must call nothing else in the driver. */
 typedef enum sim_step sim_kernel_body(struct sim_launch *launch);
 
 #define SIM_PARAMETER(launch, index, type) (*(type *)(launch)->parameters[index])
@@ -68,8 +68,15 @@ struct sim_kernel {
  * of its grid, rounded up. Memsets and copies need none. */
 void sim_register_kernel(const struct sim_kernel *kernel);
 
-/* Where a kernel finds `size` bytes at an address that it was given: device, managed, pinned or
- * registered memory, or any host memory under SIM_HMM. Otherwise the kernel faults and this does
+/* The same for a kernel that calls sim_malloc. The first launch of one in a context allocates the
+ * device heap, or fails with CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES. */
+void sim_register_heap_kernel(const struct sim_kernel *kernel);
+
+/* In such a kernel: zeroed memory that lasts as long as the context, or 0 if the heap is full. */
+uint64_t sim_malloc(size_t size);
+
+/* Where a kernel finds `size` bytes at an address that it was given: device, heap, managed, pinned
+ * or registered memory, or any host memory under SIM_HMM. Otherwise the kernel faults and this does
  * not return. Outside a kernel it lets a test look at memory without running anything, and gives
  * NULL for a bad range. */
 void *sim_memory(uint64_t address, size_t size);
@@ -78,17 +85,25 @@ void *sim_memory(uint64_t address, size_t size);
 uint64_t sim_variable(const char *name);
 uint64_t sim_texture(uint64_t texture);
 
+/* Turns the first 8 bytes of a tensor map into the address behind it, and back. */
+#define SIM_TENSOR_CIPHER(bits) ((uint64_t)(bits) ^ 0xa5c3965a3c69f00fU)
+
 /* A __device__ variable (one per context) or __managed__ variable (one per process), found by
  * cuModuleGetGlobal, cuLibraryGetGlobal and cuLibraryGetManaged in any image. `initial` is copied;
  * NULL means zeros. */
 void sim_register_variable(const char *name, size_t size, const void *initial, bool managed);
 
+/* A __constant__ variable. Copies and memsets change it; what a kernel writes to it is lost. */
+void sim_register_constant(const char *name, size_t size, const void *initial);
+
 /* ---- What nvcc's generated code does; in sim_runtime only. Call these before using the name. */
 
 /* `stub` is the address that the program gives to cudaLaunchKernel. */
 void sim_runtime_kernel(const void *stub, const struct sim_kernel *kernel);
+void sim_runtime_heap_kernel(const void *stub, const struct sim_kernel *kernel);
 /* `symbol` is the address that it gives to cudaMemcpyToSymbol, and holds the initial value. */
 void sim_runtime_variable(const void *symbol, const char *name, size_t size);
+void sim_runtime_constant(const void *symbol, const char *name, size_t size);
 /* *pointer is set to the variable's storage when the runtime starts, or now if it has. As with
  * nvcc, the host goes through that pointer. Either address serves as the symbol. */
 void sim_runtime_managed(void **pointer, const char *name, size_t size);
@@ -125,7 +140,7 @@ void sim_progress(void);
 
 enum sim_setting {
     SIM_DEVICES,        /* 2; with 0, cuInit gives CUDA_ERROR_NO_DEVICE */
-    SIM_CAPACITY,       /* bytes per device: 16 GiB */
+    SIM_CAPACITY,       /* bytes per device, used in pages of 2 MiB: 16 GiB */
     SIM_SMS,            /* per device: 8 */
     SIM_HMM,            /* kernels may use ordinary host memory: 0 */
     SIM_LATE_SOURCE,    /* an async copy from pageable memory reads its source when it runs: 0 */
@@ -135,6 +150,8 @@ enum sim_setting {
     SIM_QUERY_PATIENCE, /* queries of unfinished work say "not ready" this often, then run it: 3 */
     SIM_DEADLOCK_MS,    /* how long a stuck wait gives other threads to release it: 2000 */
     SIM_BACKGROUND_US,  /* if set, a driver thread calls sim_progress this often: 0 */
+    SIM_POOLS,          /* memory pools, cuMemAllocAsync and cuMemFreeAsync are supported: 1 */
+    SIM_FAULT_ERROR,    /* the sticky error after a fault: CUDA_ERROR_ILLEGAL_ADDRESS */
     SIM_SETTING_COUNT
 };
 
@@ -148,7 +165,7 @@ enum sim_counter {
     SIM_UNFINISHED,   /* kernels, copies, memsets, host functions and memory operations queued */
     SIM_KERNELS_RUN,  /* to their end */
     SIM_LEGACY_WORK,  /* work, not events, submitted to a legacy stream: each is a barrier */
-    SIM_DEVICE_BYTES, /* allocated now, on all devices */
+    SIM_DEVICE_BYTES, /* in the pages used now, on all devices */
     SIM_FAILURES,     /* injected so far */
     SIM_COUNTER_COUNT
 };

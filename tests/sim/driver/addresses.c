@@ -9,8 +9,7 @@
 
 enum {
     SMALL_UNIT = 512,
-    LARGE_UNIT = 1 << 16, /* a whole number of pages on any host */
-    RESERVED = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
+    LARGE_UNIT = 1 << 16 /* a whole number of pages on any host */
 };
 
 struct free_blocks {
@@ -21,20 +20,17 @@ struct free_blocks {
 static uint64_t base, limit, next;
 static void *free_by_size;
 
-static uint64_t round_up(uint64_t value, uint64_t unit)
-{
-    return (value + unit - 1) / unit * unit;
-}
-
 static size_t block_size(size_t size, bool host_visible)
 {
+    if (size > DEVICE_PAGE / 2)
+        return whole_pages(size);
     return round_up(size, host_visible || size >= LARGE_UNIT ? LARGE_UNIT : SMALL_UNIT);
 }
 
 static void reserve(void)
 {
     for (size_t size = (size_t)128 << 30; !base; size /= 2) {
-        void *range = mmap(NULL, size, PROT_NONE, RESERVED, -1, 0);
+        void *range = mmap(NULL, size, PROT_NONE, RESERVATION, -1, 0);
         if (range != MAP_FAILED) {
             next = base = round_up((uintptr_t)range, LARGE_UNIT);
             limit = (uintptr_t)range + size;
@@ -67,7 +63,8 @@ static uint64_t take_block(size_t size)
     struct free_blocks *blocks = blocks_of(size);
     if (blocks->count)
         return blocks->addresses[--blocks->count];
-    uint64_t address = round_up(next, size % LARGE_UNIT ? SMALL_UNIT : LARGE_UNIT);
+    uint64_t alignment = size % LARGE_UNIT ? SMALL_UNIT : LARGE_UNIT;
+    uint64_t address = round_up(next, size % DEVICE_PAGE ? alignment : DEVICE_PAGE);
     if (address + size > limit)
         return 0;
     next = address + size;
@@ -90,7 +87,7 @@ void address_give_back(uint64_t address, size_t size, bool host_visible)
 {
     size = block_size(size, host_visible);
     if (host_visible &&
-        mmap((void *)address, size, PROT_NONE, RESERVED | MAP_FIXED, -1, 0) == MAP_FAILED)
+        mmap((void *)address, size, PROT_NONE, RESERVATION | MAP_FIXED, -1, 0) == MAP_FAILED)
         fatal(EXIT_FAILURE, "cannot close freed memory");
     struct free_blocks *blocks = blocks_of(size);
     blocks->addresses = must_grow(blocks->addresses, blocks->count, sizeof address);
@@ -99,7 +96,7 @@ void address_give_back(uint64_t address, size_t size, bool host_visible)
 
 bool address_is_ours(uint64_t address)
 {
-    return address >= base && address < limit;
+    return (address >= base && address < limit) || address_is_in_heap(address);
 }
 
 static void forget(void *blocks)

@@ -58,11 +58,6 @@ bool context_reaches(const struct context *context, const struct allocation *all
     return context->peers[owner->index] == owner->id;
 }
 
-static bool uses_capacity(enum memory_kind kind)
-{
-    return kind == DEVICE || kind == POOLED;
-}
-
 struct allocation *allocation_adopt(struct context *context, enum memory_kind kind,
                                     uint64_t address, size_t size)
 {
@@ -85,20 +80,13 @@ struct allocation *allocation_adopt(struct context *context, enum memory_kind ki
 CUresult allocation_new(struct context *context, enum memory_kind kind, size_t size,
                         struct allocation **made)
 {
-    uint64_t capacity = model.settings[SIM_CAPACITY];
-    if (uses_capacity(kind) &&
-        (size > capacity || model.bytes_used[context->device] > capacity - size))
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    uint64_t address = address_take(size, !kind_is_device(kind));
+    uint64_t address =
+        kind == DEVICE ? block_take(context, size) : address_take(size, !kind_is_device(kind));
     if (!address)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *made = allocation_adopt(context, kind, address, size);
     if (kind_is_device(kind))
         (*made)->bytes = must_allocate(size);
-    if (uses_capacity(kind)) {
-        model.bytes_used[context->device] += size;
-        model.counters[SIM_DEVICE_BYTES] += size;
-    }
     return CUDA_SUCCESS;
 }
 
@@ -119,17 +107,17 @@ void allocation_delete(struct allocation *allocation)
     *(allocation->previous ? &allocation->previous->next : &newest) = allocation->next;
     if (allocation->next)
         allocation->next->previous = allocation->previous;
-    if (uses_capacity(allocation->kind)) {
-        model.bytes_used[allocation->device] -= allocation->size;
-        model.counters[SIM_DEVICE_BYTES] -= allocation->size;
-    }
+    pool_take_back(allocation);
+    free(allocation->decoy);
     if (allocation->shared_file) {
         munmap(allocation->bytes, allocation->size);
         close(allocation->shared_file);
     } else if (kind_is_device(allocation->kind) && allocation->kind != MAPPED) {
         free(allocation->bytes);
     }
-    if (allocation->kind != REGISTERED && allocation->kind != MAPPED)
+    if (allocation->kind == DEVICE)
+        block_give_back(allocation->context, allocation->address, allocation->size);
+    else if (allocation->kind != REGISTERED && allocation->kind != MAPPED)
         address_give_back(allocation->address, allocation->size, !kind_is_device(allocation->kind));
     free(allocation);
 }

@@ -44,6 +44,7 @@ CUresult stream_host_function(CUstream handle, CUhostFn function, CUstreamCallba
                               void *argument);
 CUresult stream_value(CUstream handle, bool wait, CUdeviceptr address, uint64_t value, size_t size,
                       unsigned flags);
+CUresult managed_check(CUdeviceptr address, size_t size);
 CUresult stream_touch_managed(CUstream handle, CUdeviceptr address, size_t size);
 
 CUresult event_create(CUevent *handle, unsigned flags);
@@ -64,6 +65,18 @@ CUresult graph_launch(CUgraphExec executable, CUstream stream);
 CUresult graph_nodes(CUgraph handle, const CUgraphNode *nodes, size_t *count);
 CUresult graph_destroy(void *handle);
 
+/* Where a new node goes. */
+struct placement {
+    CUgraph graph;
+    const CUgraphNode *needs;
+    size_t count;
+};
+
+CUresult node_set(CUgraphNode *node, const struct placement *place,
+                  const CUDA_MEMSET_NODE_PARAMS *set);
+CUresult node_copy(CUgraphNode *node, const struct placement *place, const CUDA_MEMCPY3D *copy);
+CUresult node_any(CUgraphNode *node, const struct placement *place, void *parameters);
+
 CUresult memory_allocate(CUdeviceptr *address, size_t size, enum memory_kind kind);
 CUresult memory_allocate_pitch(CUdeviceptr *address, size_t *pitch, size_t width, size_t height,
                                unsigned element);
@@ -74,7 +87,11 @@ CUresult memory_free_host(void *pointer, enum memory_kind kind);
 CUresult memory_info(size_t *available, size_t *total);
 CUresult pool_default(CUmemoryPool *pool, CUdevice device);
 CUresult pool_create(CUmemoryPool *pool, const CUmemPoolProps *properties);
-CUresult pool_destroy(CUmemoryPool pool);
+CUresult pool_destroy(CUmemoryPool handle);
+CUresult pool_attribute(CUmemoryPool handle, CUmemPool_attribute attribute, cuuint64_t *value);
+CUresult pool_set_attribute(CUmemoryPool handle, CUmemPool_attribute attribute,
+                            const cuuint64_t *value);
+CUresult pool_trim(CUmemoryPool handle, size_t least);
 CUresult pool_allocate(CUdeviceptr *address, size_t size, CUmemoryPool pool, CUstream stream);
 CUresult pool_free(CUdeviceptr address, CUstream stream);
 
@@ -89,6 +106,8 @@ CUresult mapping_unmap(CUdeviceptr address, size_t size);
 CUresult mapping_check(CUdeviceptr address, size_t size);
 
 CUresult pointer_range(CUdeviceptr *base, size_t *size, CUdeviceptr address);
+CUresult pointer_access(unsigned long long *flags, const CUmemLocation *location,
+                        CUdeviceptr address);
 CUresult pointer_on_device(CUdeviceptr *address, void *pointer, unsigned flags);
 CUresult pointer_attribute(void *value, CUpointer_attribute attribute, CUdeviceptr address);
 CUresult pointer_attributes(unsigned count, const CUpointer_attribute *attributes, void **values,
@@ -119,6 +138,10 @@ CUresult copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcon
 CUresult set_rows(CUdeviceptr address, size_t pitch, unsigned value, size_t value_size,
                   size_t width, size_t height, const CUstream *stream);
 
+/* Check a copy or a memset, and submit nothing. */
+CUresult copy_describe(struct action *action, const CUDA_MEMCPY3D *copy);
+CUresult set_describe(struct action *action, const CUDA_MEMSET_NODE_PARAMS *set);
+
 CUresult module_load(CUmodule *module, const void *image);
 CUresult module_unload(CUmodule module);
 CUresult module_function(CUfunction *function, CUmodule module, const char *name);
@@ -139,6 +162,8 @@ CUresult launch(const CUlaunchConfig *config, CUfunction function, void **parame
 
 CUresult texture_create(CUtexObject *texture, const CUDA_RESOURCE_DESC *resource);
 CUresult texture_destroy(CUtexObject texture);
+CUresult tensor_map_encode(CUtensorMap *map, unsigned rank, const void *address);
+CUresult tensor_map_point(CUtensorMap *map, const void *address);
 
 CUresult future_arguments(int64_t *integers, double *reals, const int64_t given_integers[8],
                           const double given_reals[10]);

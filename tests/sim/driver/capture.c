@@ -70,10 +70,8 @@ void capture_join(struct capture *capture, struct stream *stream)
 
 void capture_add(struct stream *stream, const struct action *action, size_t also_after)
 {
-    struct graph *graph = &stream->capture->graph;
-    graph->nodes = must_grow(graph->nodes, graph->count, sizeof *graph->nodes);
-    graph->nodes[graph->count++] = (struct node){*action, {stream->captured_tail, also_after}};
-    stream->captured_tail = graph->count;
+    stream->captured_tail =
+        graph_append(&stream->capture->graph, action, stream->captured_tail, also_after);
 }
 
 CUresult capture_begin(CUstream handle, CUstreamCaptureMode mode)

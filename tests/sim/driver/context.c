@@ -35,6 +35,8 @@ static void end(struct context *context)
     modules_sweep(context);
     textures_sweep(context);
     allocations_sweep(context);
+    pools_settle(&(struct coverage){.context = context, .last_id = UINT64_MAX});
+    heap_sweep(context);
     context->object.live = false;
 }
 
@@ -78,6 +80,11 @@ CUresult context_check(void)
     struct context *context;
     TRY(find(NULL, &context));
     return context->fault;
+}
+
+void context_fault(struct context *context)
+{
+    context->fault = (CUresult)model.settings[SIM_FAULT_ERROR];
 }
 
 CUresult primary_retain(CUcontext *handle, CUdevice device)
@@ -199,6 +206,8 @@ CUresult context_set_limit(CUlimit limit, size_t value)
 {
     if (limit >= CU_LIMIT_MAX)
         return CUDA_ERROR_UNSUPPORTED_LIMIT;
+    if (limit == CU_LIMIT_MALLOC_HEAP_SIZE && context_current()->heap)
+        return CUDA_ERROR_INVALID_VALUE;
     context_current()->limits[limit] = value;
     return CUDA_SUCCESS;
 }
@@ -215,5 +224,8 @@ CUresult context_synchronize(CUcontext handle)
     struct context *context;
     TRY(find(handle, &context));
     TRY(capture_check_context(context));
-    return schedule_wait_context(context);
+    struct coverage coverage = {.context = context, .last_id = model.next_id};
+    TRY(schedule_wait_context(context));
+    pools_settle(&coverage);
+    return CUDA_SUCCESS;
 }

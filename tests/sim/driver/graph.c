@@ -1,4 +1,4 @@
-/* Captured graphs. An executable graph is a copy of one. */
+/* Graphs. An executable graph is a copy of one. */
 #include "api.h"
 
 #include <stdlib.h>
@@ -11,6 +11,20 @@ struct graph_handle {
 };
 
 HANDLES(graphs, struct graph_handle, 1 << 14);
+
+struct graph *graph_find(CUgraph handle)
+{
+    struct graph_handle *found = handle_find(&graphs, handle);
+    return found ? &found->graph : NULL;
+}
+
+size_t graph_append(struct graph *graph, const struct action *action, size_t after,
+                    size_t also_after)
+{
+    graph->nodes = must_grow(graph->nodes, graph->count, sizeof *graph->nodes);
+    graph->nodes[graph->count++] = (struct node){*action, {after, also_after}};
+    return graph->count;
+}
 
 void graph_clear(struct graph *graph)
 {
@@ -97,7 +111,7 @@ CUresult graph_launch(CUgraphExec executable, CUstream stream_handle)
     return CUDA_SUCCESS;
 }
 
-/* Nodes can be counted, but have no handles. */
+/* Nodes can be counted, but not listed. */
 CUresult graph_nodes(CUgraph handle, const CUgraphNode *nodes, size_t *count)
 {
     const struct graph_handle *found = handle_find(&graphs, handle);

@@ -68,6 +68,12 @@ CUresult launch(const CUlaunchConfig *config, CUfunction function, void **parame
     TRY(stream_use(config->hStream, &stream));
     TRY(function_kernel(function, stream->object.context, &action.kernel));
     TRY(copy_parameters(&action, parameters, extra));
+    CUresult refusal =
+        action.kernel->uses_heap ? heap_ensure(stream->object.context) : CUDA_SUCCESS;
+    if (refusal) {
+        free(action.bytes);
+        return refusal;
+    }
     return stream_submit(stream, &action, ASYNCHRONOUS);
 }
 
@@ -111,7 +117,7 @@ enum outcome perform_kernel(struct work *work)
     enum sim_step step = call_body(work, &given);
 
     if (step == SIM_FAULT)
-        work->context->fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+        context_fault(work->context);
     model.counters[SIM_KERNELS_RUN] += step == SIM_DONE;
     if (step != SIM_WAITING)
         return FINISHED;
@@ -131,20 +137,39 @@ static _Noreturn void fault(void)
     longjmp(running->faulted, 1);
 }
 
+static void *view(const struct allocation *allocation, uint64_t address, size_t size)
+{
+    size_t offset = address - allocation->address;
+    unsigned char *bytes = allocation->bytes + offset;
+    return allocation->decoy ? memcpy(allocation->decoy + offset, bytes, size) : bytes;
+}
+
 EXPORT void *sim_memory(uint64_t address, size_t size)
 {
     if (!running) {
         model_lock();
         void *bytes = allocation_bytes(address, size);
+        if (!bytes)
+            bytes = heap_bytes(NULL, address, size);
         model_unlock();
         return bytes;
     }
     const struct allocation *allocation = allocation_holding(address, size);
     if (allocation && context_reaches(running->context, allocation))
-        return allocation->bytes + (address - allocation->address);
+        return view(allocation, address, size);
+    void *in_heap = heap_bytes(running->context, address, size);
+    if (in_heap)
+        return in_heap;
     if (!model.settings[SIM_HMM] || address_is_ours(address) || address < NULL_PAGE_SIZE)
         fault();
     return (void *)(uintptr_t)address;
+}
+
+EXPORT uint64_t sim_malloc(size_t size)
+{
+    if (!running)
+        fault();
+    return heap_allocate(running->context, size);
 }
 
 EXPORT uint64_t sim_variable(const char *name)

@@ -20,7 +20,7 @@ CUresult memory_allocate_pitch(CUdeviceptr *address, size_t *pitch, size_t width
 {
     if (element != 4 && element != 8 && element != 16)
         return CUDA_ERROR_INVALID_VALUE;
-    size_t rounded = (width + PITCH_UNIT - 1) / PITCH_UNIT * PITCH_UNIT;
+    size_t rounded = round_up(width, PITCH_UNIT);
     size_t size;
     if (__builtin_mul_overflow(rounded, height, &size))
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -88,7 +88,10 @@ CUresult memory_free_host(void *pointer, enum memory_kind kind)
     struct allocation *allocation = starting_at((uintptr_t)pointer);
     if (allocation && allocation->kind == kind)
         return wait_and_delete(allocation);
-    return kind == PINNED ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+    const struct allocation *around = allocation_at((uintptr_t)pointer);
+    bool on_device = around && kind_is_device(around->kind);
+    return kind == PINNED || on_device ? CUDA_ERROR_INVALID_VALUE
+                                       : CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
 }
 
 CUresult ipc_close(CUdeviceptr address)

@@ -12,6 +12,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
+#define RESERVATION (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 #define TRY(call)                   \
     do {                            \
         CUresult failure_ = (call); \
@@ -24,7 +25,8 @@ enum {
     MAX_CONTEXTS = 128,
     MAX_VARIABLES = 256,
     MAX_CONTEXT_DEPTH = 32,
-    MAPPING_UNIT = 2 << 20,
+    DEVICE_PAGE = 2 << 20,
+    MAPPING_UNIT = DEVICE_PAGE,
     MAX_BLOCK_THREADS = 1024,
     THREADS_PER_SM = 2048
 };
@@ -91,6 +93,7 @@ void model_lock(void);
 void model_unlock(void);
 struct thread *this_thread(void);
 uint64_t random_below(uint64_t limit);
+uint64_t round_up(uint64_t value, uint64_t unit);
 void *must_allocate(size_t size);
 void *must_grow(void *array, size_t count, size_t item_size); /* makes room for one more */
 _Noreturn void fatal(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -139,11 +142,14 @@ struct context {
     size_t limits[CU_LIMIT_MAX];
     uint64_t peers[MAX_CONTEXTS]; /* by index, the id of each context that it may reach */
     uint64_t variables[MAX_VARIABLES];
+    struct page *pages; /* that small blocks share */
+    struct heap *heap;
 };
 
 struct context *context_current(void);
 struct context *context_find(CUcontext handle); /* NULL means the current one */
 CUresult context_check(void);
+void context_fault(struct context *context);
 void contexts_reset(void);
 
 /* ---- work.c, perform.c, schedule.c ---- */
@@ -227,7 +233,7 @@ CUresult schedule_wait_context(struct context *context);
 void schedule_after_call(void);
 void schedule_everything(void);
 
-/* ---- stream.c, event.c, capture.c, graph.c ---- */
+/* ---- stream.c, event.c, capture.c, graph.c, nodes.c ---- */
 
 struct stream {
     struct object object;
@@ -282,6 +288,9 @@ CUresult capture_check_unsafe(void);
 CUresult capture_check_legacy(const struct context *context);
 CUresult capture_check_context(const struct context *context);
 void capture_abandon(const struct stream *stream);
+struct graph *graph_find(CUgraph handle);
+size_t graph_append(struct graph *graph, const struct action *action, size_t after,
+                    size_t also_after); /* returns the node's number */
 void graph_clear(struct graph *graph);
 CUgraph graph_adopt(struct graph *graph);
 void graphs_reset(void);
@@ -307,7 +316,9 @@ struct allocation {
     struct context *context; /* NULL for a __managed__ variable and a mapping */
     CUdevice device;
     unsigned char *bytes;
-    int shared_file; /* 0 until exported */
+    unsigned char *decoy; /* what kernels get of __constant__ memory */
+    struct pool *pool;    /* that counts it as used */
+    int shared_file;      /* 0 until exported */
     unsigned flags;
     bool sync_memops, free_queued;
     struct allocation *previous, *next;
@@ -332,8 +343,34 @@ unsigned char *allocation_bytes(uint64_t address, size_t size);
 void allocation_delete(struct allocation *allocation);
 void allocations_sweep(const struct context *context);
 size_t side_span(const struct side *side, const struct extent *extent);
-void pools_reset(void);
 void mappings_reset(void);
+
+/* ---- pages.c, pool.c, heap.c: what uses up a device ---- */
+
+uint64_t whole_pages(uint64_t size);
+bool capacity_take(CUdevice device, uint64_t size);
+void capacity_give_back(CUdevice device, uint64_t size);
+uint64_t block_take(struct context *context, size_t size); /* 0 if there is no room */
+void block_give_back(struct context *context, uint64_t address, size_t size);
+
+/* The frees that a synchronise has waited for. */
+struct coverage {
+    const struct context *context;
+    uint64_t last_id;
+    uint64_t stream_id; /* 0 for the whole context */
+    bool legacy;
+};
+
+void pools_settle(const struct coverage *coverage);
+void pool_take_back(struct allocation *allocation);
+void pools_reset(void);
+
+CUresult heap_ensure(struct context *context);
+uint64_t heap_allocate(const struct context *context, size_t size);
+/* NULL unless the range is in use in that context's heap, or in any if `context` is NULL. */
+unsigned char *heap_bytes(const struct context *context, uint64_t address, size_t size);
+bool address_is_in_heap(uint64_t address);
+void heap_sweep(const struct context *context);
 
 /* ---- registry.c, module.c, texture.c ---- */
 
@@ -341,6 +378,7 @@ struct kernel {
     struct kernel *next;
     struct sim_kernel description;
     size_t count, offsets[SIM_MAX_PARAMETERS], size;
+    bool uses_heap;
 };
 
 const struct kernel *kernel_named(const char *name);

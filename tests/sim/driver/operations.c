@@ -34,11 +34,15 @@ CUresult stream_value(CUstream handle, bool wait, CUdeviceptr address, uint64_t 
                                            .flags = flags});
 }
 
+CUresult managed_check(CUdeviceptr address, size_t size)
+{
+    const struct allocation *allocation = allocation_holding(address, size);
+    return allocation && allocation->kind == MANAGED ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
 /* Managed memory has no residence here, so a prefetch or an attachment is only a place in line. */
 CUresult stream_touch_managed(CUstream handle, CUdeviceptr address, size_t size)
 {
-    const struct allocation *allocation = allocation_holding(address, size);
-    if (!allocation || allocation->kind != MANAGED)
-        return CUDA_ERROR_INVALID_VALUE;
+    TRY(managed_check(address, size));
     return submit(handle, &(struct action){.kind = MARKER});
 }

@@ -14,7 +14,7 @@ static pthread_cond_t host_function_returned = PTHREAD_COND_INITIALIZER;
 
 static enum outcome fault(struct work *work)
 {
-    work->context->fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+    context_fault(work->context);
     return FINISHED;
 }
 
@@ -132,10 +132,11 @@ static enum outcome run_host_function(struct work *work)
     return FINISHED;
 }
 
+/* Memory from cuMemAlloc stays until a synchronise. */
 static enum outcome free_memory(struct work *work)
 {
     struct allocation *allocation = allocation_at(work->action.to.address);
-    if (allocation && allocation->id == work->action.value)
+    if (allocation && allocation->id == work->action.value && allocation->kind != DEVICE)
         allocation_delete(allocation);
     return FINISHED;
 }

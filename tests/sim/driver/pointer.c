@@ -23,6 +23,16 @@ CUresult pointer_on_device(CUdeviceptr *address, void *pointer, unsigned flags)
     return ANSWER(address, (uintptr_t)pointer);
 }
 
+CUresult pointer_access(unsigned long long *flags, const CUmemLocation *location,
+                        CUdeviceptr address)
+{
+    const struct allocation *allocation = allocation_at(address);
+    if (!location || !allocation)
+        return CUDA_ERROR_INVALID_VALUE;
+    return ANSWER(flags, location->id == allocation->device ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                                            : CU_MEM_ACCESS_FLAGS_PROT_NONE);
+}
+
 struct answer {
     uint64_t value;
     size_t size; /* 0 for an attribute that is not modelled */

@@ -15,6 +15,7 @@ static struct variable {
     size_t size;
     void *initial;
     void *managed; /* the storage, if it is __managed__ */
+    bool constant;
 } variables[MAX_VARIABLES];
 static size_t variable_count;
 
@@ -24,9 +25,10 @@ static char *copy_of(const char *name)
     return memcpy(must_allocate(size), name, size);
 }
 
-EXPORT void sim_register_kernel(const struct sim_kernel *description)
+static void add_kernel(const struct sim_kernel *description, bool uses_heap)
 {
     struct kernel *kernel = must_allocate(sizeof *kernel);
+    kernel->uses_heap = uses_heap;
     kernel->description = *description;
     kernel->description.name = copy_of(description->name);
     for (size_t i = 0; i < SIM_MAX_PARAMETERS && description->parameter_sizes[i]; i++) {
@@ -34,7 +36,7 @@ EXPORT void sim_register_kernel(const struct sim_kernel *description)
         size_t alignment = MAX_ALIGNMENT;
         while (size % alignment)
             alignment /= 2;
-        kernel->offsets[i] = (kernel->size + alignment - 1) / alignment * alignment;
+        kernel->offsets[i] = round_up(kernel->size, alignment);
         kernel->size = kernel->offsets[i] + size;
         kernel->count++;
     }
@@ -42,6 +44,16 @@ EXPORT void sim_register_kernel(const struct sim_kernel *description)
     kernel->next = kernels;
     kernels = kernel;
     model_unlock();
+}
+
+EXPORT void sim_register_kernel(const struct sim_kernel *description)
+{
+    add_kernel(description, false);
+}
+
+EXPORT void sim_register_heap_kernel(const struct sim_kernel *description)
+{
+    add_kernel(description, true);
 }
 
 const struct kernel *kernel_named(const char *name)
@@ -60,7 +72,8 @@ static struct variable *variable_named(const char *name)
     return NULL;
 }
 
-EXPORT void sim_register_variable(const char *name, size_t size, const void *initial, bool managed)
+static void add_variable(const char *name, size_t size, const void *initial, bool managed,
+                         bool constant)
 {
     model_lock();
     if (variable_count == MAX_VARIABLES)
@@ -71,8 +84,18 @@ EXPORT void sim_register_variable(const char *name, size_t size, const void *ini
     void *storage = managed ? memcpy(must_allocate(size), bytes, size) : NULL;
     if (storage)
         allocation_adopt(NULL, MANAGED, (uintptr_t)storage, size);
-    variables[variable_count++] = (struct variable){copy_of(name), size, bytes, storage};
+    variables[variable_count++] = (struct variable){copy_of(name), size, bytes, storage, constant};
     model_unlock();
+}
+
+EXPORT void sim_register_variable(const char *name, size_t size, const void *initial, bool managed)
+{
+    add_variable(name, size, initial, managed, false);
+}
+
+EXPORT void sim_register_constant(const char *name, size_t size, const void *initial)
+{
+    add_variable(name, size, initial, false, true);
 }
 
 CUresult variable_locate(struct context *context, const char *name, uint64_t *address, size_t *size)
@@ -85,6 +108,7 @@ CUresult variable_locate(struct context *context, const char *name, uint64_t *ad
         struct allocation *allocation;
         TRY(allocation_new(context, VARIABLE, variable->size, &allocation));
         memcpy(allocation->bytes, variable->initial, variable->size);
+        allocation->decoy = variable->constant ? must_allocate(variable->size) : NULL;
         *home = allocation->address;
     }
     *address = home ? *home : (uintptr_t)variable->managed;

@@ -50,6 +50,11 @@ uint64_t random_below(uint64_t limit)
     return (model.random >> 33) % limit;
 }
 
+uint64_t round_up(uint64_t value, uint64_t unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
+
 void fatal(int status, const char *format, ...)
 {
     va_list arguments;

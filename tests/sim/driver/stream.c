@@ -159,7 +159,12 @@ CUresult stream_synchronize(CUstream handle)
     struct stream *stream;
     struct work *work = NULL;
     TRY(covered_work(handle, &stream, &work));
-    return work ? schedule_wait(work) : CUDA_SUCCESS;
+    struct coverage coverage = {stream->object.context, model.next_id, stream->id,
+                                is_legacy(stream)};
+    if (work)
+        TRY(schedule_wait(work));
+    pools_settle(&coverage);
+    return CUDA_SUCCESS;
 }
 
 CUresult stream_query(CUstream handle)

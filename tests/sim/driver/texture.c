@@ -14,12 +14,19 @@ static struct texture *find(uint64_t texture)
                                        : NULL;
 }
 
+/* The real driver does not notice that memory has been freed. */
+static bool is_bindable(uint64_t address, size_t size)
+{
+    return allocation_at(address) ? allocation_holding(address, size) != NULL
+                                  : address_is_ours(address);
+}
+
 CUresult texture_create(CUtexObject *handle, const CUDA_RESOURCE_DESC *resource)
 {
     if (resource && resource->resType != CU_RESOURCE_TYPE_LINEAR)
         return CUDA_ERROR_NOT_SUPPORTED;
     if (!handle || !resource ||
-        !allocation_holding(resource->res.linear.devPtr, resource->res.linear.sizeInBytes))
+        !is_bindable(resource->res.linear.devPtr, resource->res.linear.sizeInBytes))
         return CUDA_ERROR_INVALID_VALUE;
     struct texture *texture = handle_new(&textures, context_current());
     texture->address = resource->res.linear.devPtr;

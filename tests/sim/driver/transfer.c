@@ -90,17 +90,24 @@ static CUresult copy_async(CUstream handle, struct action *action, struct end to
     return stream_submit(stream, action, ASYNCHRONOUS);
 }
 
+static CUresult examine_copy(struct action *action, enum direction direction, struct end *to,
+                             struct end *from)
+{
+    TRY(examine(&action->to, &action->extent, direction & TO_DEVICE, to));
+    TRY(examine(&action->from, &action->extent, direction & FROM_DEVICE, from));
+    action->kind = COPY;
+    action->pageable_to = to->kind == PAGEABLE;
+    action->pageable_from = from->kind == PAGEABLE;
+    return CUDA_SUCCESS;
+}
+
 static CUresult copy_box(struct action *action, enum direction direction, const CUstream *stream)
 {
     if (is_empty(&action->extent))
         return CUDA_SUCCESS;
     struct end to;
     struct end from;
-    TRY(examine(&action->to, &action->extent, direction & TO_DEVICE, &to));
-    TRY(examine(&action->from, &action->extent, direction & FROM_DEVICE, &from));
-    action->kind = COPY;
-    action->pageable_to = to.kind == PAGEABLE;
-    action->pageable_from = from.kind == PAGEABLE;
+    TRY(examine_copy(action, direction, &to, &from));
     return stream ? copy_async(*stream, action, to, from) : copy_blocking(action, to, from);
 }
 
@@ -122,7 +129,8 @@ static struct side corner(uint64_t base, size_t pitch, size_t rows, size_t x, si
     return (struct side){base ? base + (z * rows + y) * pitch + x : 0, pitch, pitch * rows};
 }
 
-CUresult copy_3d(const CUDA_MEMCPY3D *copy, const CUstream *stream)
+static CUresult read_box(struct action *action, enum direction *direction,
+                         const CUDA_MEMCPY3D *copy)
 {
     if (!copy || !is_linear(copy->dstMemoryType) || !is_linear(copy->srcMemoryType))
         return CUDA_ERROR_INVALID_VALUE;
@@ -132,17 +140,34 @@ CUresult copy_3d(const CUDA_MEMCPY3D *copy, const CUstream *stream)
         copy->dstMemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)copy->dstHost : copy->dstDevice;
     uint64_t from =
         copy->srcMemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)copy->srcHost : copy->srcDevice;
-    struct action action = {
+    *action = (struct action){
         .to =
             corner(to, copy->dstPitch, copy->dstHeight, copy->dstXInBytes, copy->dstY, copy->dstZ),
         .from = corner(from, copy->srcPitch, copy->srcHeight, copy->srcXInBytes, copy->srcY,
                        copy->srcZ),
         .extent = {copy->WidthInBytes, copy->Height, copy->Depth},
     };
-    return copy_box(&action,
-                    (copy->dstMemoryType == CU_MEMORYTYPE_DEVICE ? TO_DEVICE : INFERRED) |
-                        (copy->srcMemoryType == CU_MEMORYTYPE_DEVICE ? FROM_DEVICE : INFERRED),
-                    stream);
+    *direction = (copy->dstMemoryType == CU_MEMORYTYPE_DEVICE ? TO_DEVICE : INFERRED) |
+                 (copy->srcMemoryType == CU_MEMORYTYPE_DEVICE ? FROM_DEVICE : INFERRED);
+    return CUDA_SUCCESS;
+}
+
+CUresult copy_3d(const CUDA_MEMCPY3D *copy, const CUstream *stream)
+{
+    struct action action;
+    enum direction direction;
+    TRY(read_box(&action, &direction, copy));
+    return copy_box(&action, direction, stream);
+}
+
+CUresult copy_describe(struct action *action, const CUDA_MEMCPY3D *copy)
+{
+    enum direction direction;
+    struct end to;
+    struct end from;
+    TRY(read_box(action, &direction, copy));
+    return is_empty(&action->extent) ? CUDA_ERROR_INVALID_VALUE
+                                     : examine_copy(action, direction, &to, &from);
 }
 
 CUresult copy_2d(const CUDA_MEMCPY2D *copy, const CUstream *stream)
@@ -165,6 +190,8 @@ CUresult copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcon
     struct context *ends[] = {context_find(to_context), context_find(from_context)};
     if (!ends[0] || !ends[1])
         return CUDA_ERROR_INVALID_CONTEXT;
+    if (size && (!allocation_holding(to, size) || !allocation_holding(from, size)))
+        return CUDA_ERROR_INVALID_VALUE;
     struct stream *stream;
     TRY(stream_use(NULL, &stream));
     for (size_t i = 0; i < 2; i++)
@@ -175,23 +202,37 @@ CUresult copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcon
     return CUDA_SUCCESS;
 }
 
+static CUresult examine_set(struct action *action, const CUDA_MEMSET_NODE_PARAMS *set,
+                            struct end *to)
+{
+    size_t unit = set->elementSize;
+    *action = (struct action){.kind = SET,
+                              .to = {set->dst, set->pitch, 0},
+                              .extent = {set->width * unit, set->height, 1},
+                              .value = set->value,
+                              .value_size = unit};
+    if (set->width > SIZE_MAX / unit || is_empty(&action->extent) || set->dst % unit ||
+        (set->height > 1 && set->pitch % unit))
+        return CUDA_ERROR_INVALID_VALUE;
+    return examine(&action->to, &action->extent, true, to);
+}
+
+CUresult set_describe(struct action *action, const CUDA_MEMSET_NODE_PARAMS *set)
+{
+    struct end to;
+    return examine_set(action, set, &to);
+}
+
 CUresult set_rows(CUdeviceptr address, size_t pitch, unsigned value, size_t value_size,
                   size_t width, size_t height, const CUstream *handle)
 {
-    struct action action = {.kind = SET,
-                            .to = {address, pitch, 0},
-                            .extent = {width * value_size, height, 1},
-                            .value = value,
-                            .value_size = value_size};
-    if (width > SIZE_MAX / value_size)
-        return CUDA_ERROR_INVALID_VALUE;
-    if (is_empty(&action.extent))
+    if (!width || !height)
         return CUDA_SUCCESS;
-    if (address % value_size || (height > 1 && pitch % value_size))
-        return CUDA_ERROR_INVALID_VALUE;
+    CUDA_MEMSET_NODE_PARAMS set = {address, pitch, value, (unsigned)value_size, width, height};
+    struct action action;
     struct end to;
     struct stream *stream;
-    TRY(examine(&action.to, &action.extent, true, &to));
+    TRY(examine_set(&action, &set, &to));
     TRY(stream_use(handle ? *handle : NULL, &stream));
     bool holds_host = !handle && (to.sync_memops || !kind_is_device(to.kind));
     return stream_submit(stream, &action, holds_host ? WAIT_AFTER : ASYNCHRONOUS);

@@ -23,7 +23,7 @@ static void *find(_Atomic(void *) *cache, const char *name)
         (__typeof__(name) *)find(&cache, #name); \
     })
 
-/* Kernels call the next three under the driver's lock, where dlsym could deadlock. */
+/* Kernels call the next four under the driver's lock, where dlsym could deadlock. */
 static __typeof__(sim_memory) *memory_function(void)
 {
     return IN_DRIVER(sim_memory);
@@ -39,12 +39,34 @@ static __typeof__(sim_texture) *texture_function(void)
     return IN_DRIVER(sim_texture);
 }
 
-void sim_register_kernel(const struct sim_kernel *kernel)
+static __typeof__(sim_malloc) *malloc_function(void)
+{
+    return IN_DRIVER(sim_malloc);
+}
+
+static void find_functions_for_kernels(void)
 {
     memory_function();
     variable_function();
     texture_function();
+    malloc_function();
+}
+
+void sim_register_kernel(const struct sim_kernel *kernel)
+{
+    find_functions_for_kernels();
     IN_DRIVER(sim_register_kernel)(kernel);
+}
+
+void sim_register_heap_kernel(const struct sim_kernel *kernel)
+{
+    find_functions_for_kernels();
+    IN_DRIVER(sim_register_heap_kernel)(kernel);
+}
+
+uint64_t sim_malloc(size_t size)
+{
+    return malloc_function()(size);
 }
 
 void *sim_memory(uint64_t address, size_t size)
@@ -65,6 +87,11 @@ uint64_t sim_texture(uint64_t texture)
 void sim_register_variable(const char *name, size_t size, const void *initial, bool managed)
 {
     IN_DRIVER(sim_register_variable)(name, size, initial, managed);
+}
+
+void sim_register_constant(const char *name, size_t size, const void *initial)
+{
+    IN_DRIVER(sim_register_constant)(name, size, initial);
 }
 
 void sim_reset(uint64_t seed, enum sim_policy policy)

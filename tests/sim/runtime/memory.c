@@ -78,6 +78,26 @@ cudaError_t cudaMemGetInfo(size_t *available, size_t *total)
     return IN_CONTEXT(DRIVER.mem_get_info(available, total));
 }
 
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device)
+{
+    return STARTED(DRIVER.device_get_default_mem_pool(pool, device));
+}
+
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value)
+{
+    return STARTED(DRIVER.mem_pool_get_attribute(pool, (CUmemPool_attribute)attribute, value));
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value)
+{
+    return STARTED(DRIVER.mem_pool_set_attribute(pool, (CUmemPool_attribute)attribute, value));
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t least)
+{
+    return STARTED(DRIVER.mem_pool_trim_to(pool, least));
+}
+
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *answer, const void *pointer)
 {
     unsigned type = 0;

@@ -61,6 +61,11 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode
     return STARTED(DRIVER.thread_exchange_stream_capture_mode((CUstreamCaptureMode *)mode));
 }
 
+cudaError_t cudaGraphCreate(cudaGraph_t *graph, unsigned flags)
+{
+    return IN_CONTEXT(DRIVER.graph_create(graph, flags));
+}
+
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *executable, cudaGraph_t graph,
                                           unsigned long long flags)
 {

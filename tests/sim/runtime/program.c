@@ -11,6 +11,7 @@ struct item {
     struct sim_kernel kernel; /* a variable uses the name alone */
     size_t size;
     void **managed;
+    bool uses_heap, constant;
     _Atomic(CUkernel) handle;
 };
 
@@ -21,7 +22,11 @@ static CUlibrary library;
 static cudaError_t announce(const struct item *item)
 {
     if (item->kernel.body) {
-        sim_register_kernel(&item->kernel);
+        (item->uses_heap ? sim_register_heap_kernel : sim_register_kernel)(&item->kernel);
+        return cudaSuccess;
+    }
+    if (item->constant) {
+        sim_register_constant(item->kernel.name, item->size, item->key);
         return cudaSuccess;
     }
     sim_register_variable(item->kernel.name, item->size, item->managed ? NULL : item->key,
@@ -45,13 +50,14 @@ cudaError_t runtime_load_program(void)
     return error;
 }
 
-static void add(const void *key, struct sim_kernel kernel, size_t size, void **managed)
+static void add(const struct item *description)
 {
     struct item *item = calloc(1, sizeof *item);
     if (!item)
         abort();
     pthread_mutex_lock(&lock);
-    *item = (struct item){items, key, kernel, size, managed, NULL};
+    *item = *description;
+    item->next = items;
     if (library)
         runtime_note(announce(item));
     items = item;
@@ -60,17 +66,27 @@ static void add(const void *key, struct sim_kernel kernel, size_t size, void **m
 
 void sim_runtime_kernel(const void *stub, const struct sim_kernel *kernel)
 {
-    add(stub, *kernel, 0, NULL);
+    add(&(struct item){.key = stub, .kernel = *kernel});
+}
+
+void sim_runtime_heap_kernel(const void *stub, const struct sim_kernel *kernel)
+{
+    add(&(struct item){.key = stub, .kernel = *kernel, .uses_heap = true});
 }
 
 void sim_runtime_variable(const void *symbol, const char *name, size_t size)
 {
-    add(symbol, (struct sim_kernel){.name = name}, size, NULL);
+    add(&(struct item){.key = symbol, .kernel.name = name, .size = size});
+}
+
+void sim_runtime_constant(const void *symbol, const char *name, size_t size)
+{
+    add(&(struct item){.key = symbol, .kernel.name = name, .size = size, .constant = true});
 }
 
 void sim_runtime_managed(void **pointer, const char *name, size_t size)
 {
-    add(pointer, (struct sim_kernel){.name = name}, size, pointer);
+    add(&(struct item){.key = pointer, .kernel.name = name, .size = size, .managed = pointer});
 }
 
 static struct item *find(const void *key)

@@ -28,26 +28,38 @@ static enum sim_step poll_body(struct sim_launch *launch)
     return __atomic_load_n(word(launch, 0), __ATOMIC_ACQUIRE) ? SIM_DONE : SIM_WAITING;
 }
 
-static void launch(const char *name, unsigned blocks, CUstream stream, void **parameters)
+static enum sim_step take_body(struct sim_launch *launch)
+{
+    *(uint64_t *)sim_memory(SIM_PARAMETER(launch, 0, uint64_t), sizeof(uint64_t)) =
+        sim_malloc(sizeof(uint32_t));
+    return SIM_DONE;
+}
+
+static CUresult launch(const char *name, unsigned blocks, CUstream stream, void **parameters)
 {
     CUfunction function;
     OK(cuModuleGetFunction(&function, f.module, name));
-    OK(cuLaunchKernel(function, blocks, 1, 1, 1024, 1, 1, 0, stream, parameters, NULL));
+    return cuLaunchKernel(function, blocks, 1, 1, 1024, 1, 1, 0, stream, parameters, NULL);
 }
 
 void store(CUstream stream, CUdeviceptr to, uint32_t value)
 {
-    launch("store", 1, stream, (void *[]){&to, &value});
+    OK(launch("store", 1, stream, (void *[]){&to, &value}));
 }
 
 void move(CUstream stream, CUdeviceptr to, CUdeviceptr from)
 {
-    launch("move", 1, stream, (void *[]){&to, &from});
+    OK(launch("move", 1, stream, (void *[]){&to, &from}));
 }
 
 void poll_flag(CUstream stream, CUdeviceptr flag, unsigned sms)
 {
-    launch("poll", 2 * sms, stream, (void *[]){&flag});
+    OK(launch("poll", 2 * sms, stream, (void *[]){&flag}));
+}
+
+CUresult take_from_heap(CUstream stream, CUdeviceptr to)
+{
+    return launch("take", 1, stream, (void *[]){&to});
 }
 
 uint32_t peek(CUdeviceptr address)
@@ -83,6 +95,7 @@ static void set_up(void)
     sim_register_kernel(&(struct sim_kernel){"store", store_body, {8, 4}});
     sim_register_kernel(&(struct sim_kernel){"move", move_body, {8, 8}});
     sim_register_kernel(&(struct sim_kernel){"poll", poll_body, {8}});
+    sim_register_heap_kernel(&(struct sim_kernel){"take", take_body, {8}});
     fixture_start(0, SIM_LAZY);
 }
 
@@ -95,6 +108,8 @@ Suite *test_suite(void)
     add_order_tests(tests);
     add_transfer_tests(tests);
     add_memory_tests(tests);
+    add_capacity_tests(tests);
+    add_reach_tests(tests);
     add_capture_tests(tests);
     add_control_tests(tests);
     suite_add_tcase(suite, tests);

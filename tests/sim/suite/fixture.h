@@ -25,12 +25,17 @@ void store(CUstream stream, CUdeviceptr to, uint32_t value);
 void move(CUstream stream, CUdeviceptr to, CUdeviceptr from);
 void poll_flag(CUstream stream, CUdeviceptr flag, unsigned sms);
 
+/* Launches a kernel that takes a word from the device heap, and stores its address in 8 bytes. */
+CUresult take_from_heap(CUstream stream, CUdeviceptr to);
+
 uint32_t peek(CUdeviceptr address);
 CUdeviceptr pinned_word(void);
 
 void add_order_tests(TCase *tests);
 void add_transfer_tests(TCase *tests);
 void add_memory_tests(TCase *tests);
+void add_capacity_tests(TCase *tests);
+void add_reach_tests(TCase *tests);
 void add_capture_tests(TCase *tests);
 void add_control_tests(TCase *tests);
 

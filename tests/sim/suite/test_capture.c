@@ -96,8 +96,76 @@ START_TEST(modes_decide_who_may_make_unsafe_calls)
     assert_ends(f.non_blocking[0], modes[_i].forbidden);
 }
 
+START_TEST(waiting_for_anything_breaks_a_global_capture)
+{
+    OK(cuStreamBeginCapture(f.non_blocking[0], CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CUresult result = _i < 2 ? (_i ? cuEventQuery : cuEventSynchronize)(f.event)
+                             : (_i % 2 ? cuStreamQuery : cuStreamSynchronize)(f.non_blocking[1]);
+    RETURNS(result, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    assert_ends(f.non_blocking[0], true);
+}
+
+static void run_graph(CUgraph graph)
+{
+    CUgraphExec executable;
+    OK(cuGraphInstantiateWithFlags(&executable, graph, 0));
+    OK(cuGraphLaunch(executable, f.blocking[0]));
+    OK(cuStreamSynchronize(f.blocking[0]));
+}
+
+static CUDA_MEMCPY3D word_copy(CUdeviceptr to, CUdeviceptr from)
+{
+    return (CUDA_MEMCPY3D){.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                           .srcDevice = from,
+                           .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                           .dstDevice = to,
+                           .WidthInBytes = sizeof(uint32_t),
+                           .Height = 1,
+                           .Depth = 1};
+}
+
+START_TEST(graph_may_be_built_by_hand)
+{
+    CUgraph graph;
+    CUgraphNode first;
+    CUgraphNode second;
+    CUDA_MEMCPY3D copy = word_copy(f.y, f.x);
+    sim_reseed(0, SIM_NEWEST);
+    OK(cuGraphCreate(&graph, 0));
+    OK(cuGraphAddMemsetNode(&first, graph, NULL, 0, &(CUDA_MEMSET_NODE_PARAMS){f.x, 0, 7, 4, 1, 1},
+                            f.context));
+    OK(cuGraphAddMemcpyNode(&second, graph, &first, 1, &copy, f.context));
+    run_graph(graph);
+    ck_assert_uint_eq(peek(f.y), 7);
+}
+
+#if CUDA_VERSION >= 13000
+START_TEST(one_call_adds_any_node)
+{
+    CUgraph graph;
+    CUgraphNode nodes[3];
+    CUgraphNodeParams allocate = {.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC, .alloc.bytesize = 4};
+    OK(cuGraphCreate(&graph, 0));
+    OK(cuGraphAddNode(&nodes[0], graph, NULL, NULL, 0, &allocate));
+    CUdeviceptr block = allocate.alloc.dptr;
+    CUgraphNodeParams set = {.type = CU_GRAPH_NODE_TYPE_MEMSET,
+                             .memset = {block, 0, 7, 4, 1, 1, f.context}};
+    CUgraphNodeParams copy = {.type = CU_GRAPH_NODE_TYPE_MEMCPY,
+                              .memcpy.copyParams = word_copy(f.y, block)};
+    OK(cuGraphAddNode(&nodes[1], graph, nodes, NULL, 1, &set));
+    OK(cuGraphAddNode(&nodes[2], graph, nodes, NULL, 2, &copy));
+    run_graph(graph);
+    ck_assert_uint_eq(peek(f.y), 7);
+}
+#endif
+
 void add_capture_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, waiting_for_anything_breaks_a_global_capture, 0, 4);
+    tcase_add_test(tests, graph_may_be_built_by_hand);
+#if CUDA_VERSION >= 13000
+    tcase_add_test(tests, one_call_adds_any_node);
+#endif
     tcase_add_test(tests, graph_replays_its_work_in_order);
     tcase_add_test(tests, fork_must_be_joined);
     tcase_add_loop_test(tests, legacy_work_breaks_a_blocking_streams_capture, 0, 2);

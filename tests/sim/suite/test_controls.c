@@ -86,8 +86,19 @@ START_TEST(nth_call_fails_once_and_does_nothing)
     ck_assert_uint_eq(sim_count(SIM_FAILURES), 1);
 }
 
+START_TEST(fault_may_be_any_error_and_unrecorded_events_return_it)
+{
+    sim_set(SIM_FAULT_ERROR, CUDA_ERROR_ASSERT);
+    store(NULL, 0, 1);
+    sim_progress();
+    RETURNS(cuEventQuery(f.event), CUDA_ERROR_ASSERT);
+    RETURNS(cuEventSynchronize(f.event), CUDA_ERROR_ASSERT);
+    RETURNS(cuCtxSynchronize(), CUDA_ERROR_ASSERT);
+}
+
 void add_control_tests(TCase *tests)
 {
+    tcase_add_test(tests, fault_may_be_any_error_and_unrecorded_events_return_it);
     tcase_add_loop_test(tests, resolver_chooses_by_version_and_flag, 0,
                         sizeof lookups / sizeof *lookups);
     tcase_add_test(tests, resolver_says_why_it_found_nothing);

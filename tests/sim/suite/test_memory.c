@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 enum {
-    BLOCK = 1 << 16
+    BLOCK = 2 << 20
 };
 
 START_TEST(free_and_module_load_wait_for_every_stream)
@@ -39,7 +39,7 @@ START_TEST(host_cannot_read_device_memory)
 
 START_TEST(capacity_runs_out)
 {
-    sim_set(SIM_CAPACITY, BLOCK);
+    sim_set(SIM_CAPACITY, (uint64_t)2 * BLOCK);
     size_t available;
     CUdeviceptr rest;
     OK(cuMemGetInfo(&available, NULL));

@@ -177,8 +177,30 @@ START_TEST(fault_is_late_and_sticky_until_a_reset)
     OK(cuMemAlloc(&f.x, 1));
 }
 
+START_TEST(blocking_stream_is_not_behind_later_legacy_work)
+{
+    store(f.blocking[0], f.x, 1);
+    poll_flag(NULL, f.y, 1);
+    RETURNS(cuLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 0, f.blocking[0], NULL, NULL),
+            CUDA_ERROR_INVALID_HANDLE);
+    OK(cuStreamSynchronize(f.blocking[0]));
+    OK(cuStreamQuery(f.blocking[0]));
+    OK(cuStreamQuery(f.blocking[1]));
+}
+
+START_TEST(event_in_an_idle_stream_is_complete_at_once)
+{
+    CUevent untimed;
+    poll_flag(f.blocking[1], f.y, 1);
+    OK(cuEventCreate(&untimed, CU_EVENT_DISABLE_TIMING));
+    OK(cuEventRecord(untimed, f.blocking[0]));
+    OK(cuEventQuery(untimed));
+}
+
 void add_order_tests(TCase *tests)
 {
+    tcase_add_test(tests, blocking_stream_is_not_behind_later_legacy_work);
+    tcase_add_test(tests, event_in_an_idle_stream_is_complete_at_once);
     tcase_add_loop_test(tests, pairs_of_streams, 0, sizeof pairs / sizeof *pairs);
     tcase_add_test(tests, wait_runs_only_what_it_covers);
     tcase_add_test(tests, legacy_synchronise_covers_blocking_streams_alone);
