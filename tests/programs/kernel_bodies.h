@@ -1,7 +1,7 @@
 /* What each kernel does, on one thread. A body returns false to be called again.
  *
  * The including file defines BODY(name), WORDS(address, count) for the memory at an address,
- * VARIABLE, CONSTANT, MANAGED and TEXEL(texture). */
+ * VARIABLE, CONSTANT, MANAGED, TEXEL(texture), TENSOR_WORD(map) and MALLOC(size). */
 #ifndef TESTS_PROGRAMS_KERNEL_BODIES_H
 #define TESTS_PROGRAMS_KERNEL_BODIES_H
 
@@ -88,6 +88,25 @@ BODY(read_constant)
 BODY(read_texture)
 {
     *WORDS(a.dst, 1) = TEXEL(a.value);
+    return true;
+}
+
+/* src is a tensor map in device memory. On the simulated driver only. */
+BODY(read_tensor_map)
+{
+    *WORDS(a.dst, 1) = TENSOR_WORD(a.src);
+    return true;
+}
+
+/* Stores the address of `count` zeroed words in dst[0] and dst[1]. They are never freed. */
+BODY(take_from_heap)
+{
+    uint64_t address = (uint64_t)MALLOC(a.count * sizeof(word));
+    for (uint32_t i = 0; address && i < a.count; i++)
+        WORDS(address, a.count)[i] = 0;
+    volatile word *dst = WORDS(a.dst, 2);
+    dst[0] = (word)address;
+    dst[1] = (word)(address >> 32);
     return true;
 }
 

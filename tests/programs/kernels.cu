@@ -2,6 +2,7 @@
 #include "programs/kernels.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 __device__ word variable[VARIABLE_WORDS];
@@ -19,6 +20,8 @@ __managed__ word managed;
 #define VARIABLE ((volatile word *)variable)
 #define CONSTANT constant
 #define TEXEL(texture) tex1Dfetch<word>(texture, 0)
+#define TENSOR_WORD(map) (__trap(), 0)
+#define MALLOC(size) malloc(size)
 #include "programs/kernel_bodies.h"
 
 static __device__ uint64_t now_us()

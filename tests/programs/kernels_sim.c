@@ -15,6 +15,8 @@ static void *managed;
 #define CONSTANT WORDS(sim_variable("constant"), VARIABLE_WORDS)
 #define MANAGED WORDS(sim_variable("managed"), 1)
 #define TEXEL(texture) (*WORDS(sim_texture(texture), 1))
+#define TENSOR_WORD(map) (*WORDS(SIM_TENSOR_CIPHER(ADDRESS_IN(WORDS(map, 2))), 1))
+#define MALLOC(size) sim_malloc(size)
 #include "programs/kernel_bodies.h"
 
 static struct arguments gather(const struct sim_launch *launch)
@@ -50,10 +52,11 @@ static const struct sim_kernel kernels[][2] = {
 void kernels_register(void)
 {
     for (int kernel = 0; kernel < KERNEL_COUNT; kernel++)
-        for (int packed = 0; packed < 2; packed++)
-            sim_runtime_kernel(&kernels[kernel][packed], &kernels[kernel][packed]);
+        for (const struct sim_kernel *form = kernels[kernel]; form < kernels[kernel] + 2; form++)
+            (kernel == KERNEL_take_from_heap ? sim_runtime_heap_kernel : sim_runtime_kernel)(form,
+                                                                                             form);
     sim_runtime_variable(variable, "variable", sizeof variable);
-    sim_runtime_variable(constant, "constant", sizeof constant);
+    sim_runtime_constant(constant, "constant", sizeof constant);
 #ifdef WITH_MANAGED_VARIABLE
     sim_runtime_managed(&managed, "managed", sizeof(word));
 #endif
