@@ -142,7 +142,8 @@ static bool try_unchecked_memset(const struct fill_request *request,
     bool is_memset = (unit == 1 || unit == 2 || unit == 4) && (line->dst & (unit - 1)) == 0;
     return request->count == 1 && is_memset && line->height == 1 && line->depth == 1 &&
            context->handle == recent.context && contains(recent.span, *request->spans) &&
-           !fill_host_submit(context->stream, request->spans, 1, submit_memset, line);
+           !fill_host_submit(context->stream, request->shapes, request->spans, 1, submit_memset,
+                             line);
 }
 
 /* Moves the shapes to the device's addresses. */
@@ -174,7 +175,8 @@ static CUresult check_and_submit(struct fill_request *request, const struct fill
     CUresult status = check_destinations(request, context, &submission.memory);
     if (status)
         return status;
-    status = fill_host_submit(context->stream, request->spans, request->count, submit, &submission);
+    status = fill_host_submit(context->stream, request->shapes, request->spans, request->count,
+                              submit, &submission);
     /* The preloaded library keeps freed blocks, which the driver still takes for allocated. */
     if (status == CUDA_ERROR_INVALID_VALUE && !submission.started)
         return FILL_REFUSE("dst is a freed pointer");

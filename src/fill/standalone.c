@@ -37,9 +37,11 @@ const char *fill_host_open_driver(void)
     return *problem ? problem : NULL;
 }
 
-CUresult fill_host_submit(CUstream stream, const struct fill_span *spans, size_t count,
+CUresult fill_host_submit(CUstream stream, const struct fill_shape *shapes,
+                          const struct fill_span *spans, size_t count,
                           CUresult (*submit)(void *job, CUstream stream), void *job)
 {
+    (void)shapes;
     (void)spans;
     (void)count;
     return submit(job, stream);

@@ -3,11 +3,13 @@
 #include "hook/dispatch.h"
 #include "hook/start.h"
 #include "rewrite/submit.h"
+#include "track/addresses.h"
 #include "track/process.h"
 
 struct fill_call {
     struct call call;
     CUstream stream;
+    const struct fill_shape *shapes;
     const struct fill_span *spans;
     size_t count;
     CUresult (*submit)(void *job, CUstream stream);
@@ -38,6 +40,9 @@ static CUresult handle_fill(struct call *call)
         if (!place_is_plain(&place))
             submission.work.doubt = REASON_UNLISTED;
         call->facts.bytes += bytes;
+        const struct fill_shape *shape = &fill->shapes[span - fill->spans];
+        if (shape->value_size >= sizeof(void *) && addresses_are_watched())
+            addresses_sent(shape->value, shape->value_size, shape->dst);
     }
     call_set_uses(call, &uses);
     submit_before(call, &submission);
@@ -47,7 +52,8 @@ static CUresult handle_fill(struct call *call)
     return result;
 }
 
-CUresult fill_host_submit(CUstream stream, const struct fill_span *spans, size_t count,
+CUresult fill_host_submit(CUstream stream, const struct fill_shape *shapes,
+                          const struct fill_span *spans, size_t count,
                           CUresult (*submit)(void *job, CUstream stream), void *job)
 {
     if (!hook_active || self.depth)
@@ -58,6 +64,7 @@ CUresult fill_host_submit(CUstream stream, const struct fill_span *spans, size_t
                        .kind = KIND_LAUNCH,
                        .async = true},
         .stream = stream,
+        .shapes = shapes,
         .spans = spans,
         .count = count,
         .submit = submit,

@@ -7,25 +7,64 @@
 #include "hook/loader.h"
 #include "hook/start.h"
 #include "hook/stubs.h"
+#include "rewrite/advice.h"
 #include "rewrite/state.h"
 #include "track/process.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
-/* After one of these, every call in the context returns it. */
+/* After one of these, every call in the context returns it, or may. */
 static bool is_sticky(CUresult result)
 {
-    return result == CUDA_ERROR_ECC_UNCORRECTABLE || result == CUDA_ERROR_NVLINK_UNCORRECTABLE ||
-           result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_UNKNOWN ||
-           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+    /* By number where CUDA 12.0 lacks the name. */
+    enum {
+        CONTAINED = 226,
+        TENSOR_MEMORY_LEAK = 721
+    };
+    switch ((int)result) {
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
+    case CONTAINED:
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_LAUNCH_FAILED:
+    case TENSOR_MEMORY_LEAK:
+    case CUDA_ERROR_MPS_RPC_FAILURE:
+    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+    case CUDA_ERROR_EXTERNAL_DEVICE:
+    case CUDA_ERROR_UNKNOWN:
+        return true;
+    default:
+        return false;
+    }
 }
 
 void dispatch_note_error(struct context *context, CUresult result)
 {
     if (context && is_sticky(result))
         context->faulted = true;
+}
+
+static void apply_effects(struct call *call)
+{
+    unsigned effects = call->effects;
+    if ((effects & HIDES_USES) && rule(ROUTE_UNREADABLE))
+        process.hidden_uses = true;
+    if ((effects & SENDS_ANY) && rule(ROUTE_UNREAD_SOURCE))
+        process_hide_addresses();
+    if (effects & USES_POOLS)
+        process.pools = true;
+    if ((effects & POINTS_ANY) && rule(KEPT_REFUSED))
+        cache_release(call);
+    for (unsigned rest = effects / FIRST_POINTER; rest; rest &= rest - 1)
+        cache_release_for(call, call_word(call, __builtin_ctz(rest)));
 }
 
 CUresult dispatch_call(struct call *call, CUresult (*handle)(struct call *), bool has_stream,
@@ -38,11 +77,17 @@ CUresult dispatch_call(struct call *call, CUresult (*handle)(struct call *), boo
     if (has_stream && (call->stream = stream_find(call->current, stream)))
         call->context = call->stream->context;
 
+    if (call->effects)
+        apply_effects(call);
     CUresult result = handle(call);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY && rule(KEPT_RELEASED) && cache_release_all())
+    if (result != CUDA_SUCCESS && cache_may_have_caused(result, call->stream)) {
+        cache_release(call);
         result = handle(call);
+    }
     if (result != CUDA_SUCCESS)
         dispatch_note_error(call->context, result);
+    else
+        advice_note_call(call);
     call->facts.result = (int)result;
     call_report(call);
     call->use_room = NULL;
@@ -92,9 +137,12 @@ __attribute__((noinline)) static CUresult full_path(unsigned slot, struct argume
     call.facts.async = entry->stream >= 0 || entry->stream == CONFIG_STREAM;
     call.arguments = arguments;
     call.target = target;
+    call.effects = entry->effects;
+    call.names_no_stream = entry->stream == NO_STREAM;
     uint64_t disturbances = process.disturbances;
     unsigned endings = process.endings;
-    CUresult result = dispatch_call(&call, entry->handle, entry->stream != NO_STREAM,
+    CUresult result = dispatch_call(&call, entry->handle,
+                                    entry->stream != NO_STREAM && entry->stream != ANY_STREAM,
                                     stream_argument(entry, arguments));
     if (call.repeat.times && result == CUDA_SUCCESS && slots[slot].express)
         express_remember(&call, disturbances, endings);

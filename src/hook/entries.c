@@ -8,11 +8,14 @@
 #include <string.h>
 
 const struct entry entries[] = {
-#define ENTRY(name, handler, kind, stream) {#name, handle_##handler, KIND_##kind, stream, false},
-#define TWINS(name, suffix, handler, kind, stream)         \
-    {#name, handle_##handler, KIND_##kind, stream, false}, \
-        {#name #suffix, handle_##handler, KIND_##kind, stream, true},
-#define GETTER(name) {#name, NULL, KIND_OTHER, NO_STREAM, false},
+#define ROW(text, handler, its_kind, twin, its_stream, its_effects, ...) \
+    {text, handler, its_kind, twin, its_stream, its_effects},
+#define ENTRY(name, handler, kind, ...) \
+    ROW(#name, handle_##handler, KIND_##kind, false, __VA_ARGS__, 0, 0)
+#define TWINS(name, suffix, handler, kind, ...)                         \
+    ROW(#name, handle_##handler, KIND_##kind, false, __VA_ARGS__, 0, 0) \
+    ROW(#name #suffix, handle_##handler, KIND_##kind, true, __VA_ARGS__, 0, 0)
+#define GETTER(name) ROW(#name, NULL, KIND_OTHER, false, NO_STREAM, 0, 0)
 #include "hook/entries.def"
 };
 
@@ -22,7 +25,8 @@ enum {
 };
 _Static_assert(2 * ENTRY_COUNT < BUCKETS && 3 * ENTRY_COUNT < STUB_SLOTS, "room for the table");
 
-static const struct entry unknown = {"unknown", handle_unlisted, KIND_OTHER, NO_STREAM, false};
+static const struct entry unknown = {"unknown", handle_unlisted, KIND_OTHER,
+                                     false,     ANY_STREAM,      ANY_EFFECT};
 
 const size_t entry_count = ENTRY_COUNT;
 struct slot slots[STUB_SLOTS];
@@ -60,7 +64,7 @@ static void assign(struct slot *slot, const struct entry *entry)
         slot->express = EXPRESS_LAUNCH_EX;
     if (entry->handle == handle_event_record || entry->handle == handle_event_wait)
         slot->express = EXPRESS_EVENT;
-    if (entry->handle == handle_harmless)
+    if (entry->handle == handle_harmless && !entry->effects)
         slot->express = EXPRESS_HARMLESS;
     if (entry->handle == handle_set8 || entry->handle == handle_set16 ||
         entry->handle == handle_set32)

@@ -8,14 +8,29 @@ enum stream_source {
     NO_STREAM = -1,
     DEFAULT_STREAM = -2, /* the blocking form of a copy or memset */
     CONFIG_STREAM = -3,  /* in the CUlaunchConfig of the first argument */
+    ANY_STREAM = -4,     /* it may submit to streams that are not among its arguments */
 };
+
+/* What a call brings about besides what its handler sees to. */
+enum effect {
+    HIDES_USES = 1 << 0, /* it gives kernels device memory that is not in the books */
+    SENDS_ANY = 1 << 1,  /* it may send any address to the device */
+    USES_POOLS = 1 << 2, /* it allocates or frees in stream order */
+    POINTS_ANY = 1 << 3, /* it takes addresses inside a structure that is not read */
+    FIRST_POINTER = 1 << 8,
+    ANY_EFFECT = HIDES_USES | SENDS_ANY | USES_POOLS | POINTS_ANY
+};
+
+/* The argument at this position is an address that its handler does not look up. */
+#define POINTER(position) (FIRST_POINTER << (position))
 
 struct entry {
     const char *name;
     CUresult (*handle)(struct call *call); /* NULL for a getter */
     enum kind kind;
-    int stream;
     bool per_thread; /* a null stream means the per-thread one */
+    int stream;
+    unsigned effects;
 };
 
 enum express {

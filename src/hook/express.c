@@ -5,6 +5,7 @@
 #include "hook/launch.h"
 #include "record/recorder.h"
 #include "record/summary.h"
+#include "rewrite/advice.h"
 #include "rewrite/debt.h"
 #include "rewrite/state.h"
 #include "rewrite/submit.h"
@@ -90,7 +91,7 @@ static void account(const struct memo *memo)
     struct stream *stream = memo->stream;
     struct rewrites *rewrites = stream->context->rewrites;
     if (stream_is_blocking(stream))
-        route_after(rewrites->route, stream, &uses_anything, (struct route_ticket){0});
+        route_after(rewrites->route, stream, &uses_anything, (struct route_ticket){0}, false);
     work_submitted(
         stream, (struct work){.routine = true, .kernel = memo->kernel, .reaching = memo->kernel});
     if (memo->kernel)
@@ -103,7 +104,7 @@ static inline bool finish(const struct memo *memo, CUresult result)
     self.depth--;
     if (result != CUDA_SUCCESS) {
         dispatch_note_error(memo->stream->context, result);
-        return result != CUDA_ERROR_OUT_OF_MEMORY;
+        return !cache_may_have_caused(result, memo->stream);
     }
     if (memo->last_stream != CU_STREAM_LEGACY)
         self.last_stream = memo->last_stream;
@@ -114,7 +115,7 @@ static inline bool finish(const struct memo *memo, CUresult result)
 static bool can_resume(const struct memo *memo)
 {
     const struct context *context = memo->stream->context;
-    if (context->rewrites->route)
+    if (context->rewrites->route || advice_wants_launches())
         return false;
     return !debt_is_owed() || (memo->context && debt_mark_in(context));
 }
@@ -214,7 +215,7 @@ static inline bool express_memset(void *target, const struct arguments *argument
         *result = ((function *)target)(word[0], word[1], word[2], word[3]);
         if (*result == CUDA_SUCCESS && at->memo.disturbances != process.disturbances)
             account(&at->memo);
-        summary_count_untimed(KIND_MEMSET, at->reason, repeat->barrier);
+        summary_count_untimed(KIND_MEMSET, at->reason);
         return finish(&at->memo, *result);
     }
     return false;
@@ -228,7 +229,7 @@ static bool express_harmless(void *target, const struct arguments *arguments, CU
     self.depth++;
     *result = (CUresult)arguments_invoke(arguments, target);
     self.depth--;
-    return *result != CUDA_ERROR_OUT_OF_MEMORY;
+    return *result == CUDA_SUCCESS || !cache_may_have_caused(*result, NULL);
 }
 
 HOT bool express_call(const struct slot *slot, const struct arguments *arguments, CUresult *result)

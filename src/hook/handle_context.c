@@ -55,7 +55,7 @@ CUresult handle_context_detach(struct call *call)
 {
     process_bypass("the program called ", call->facts.entry);
     submit_settle(call);
-    cache_release_all();
+    cache_release(call);
     return handle_context_destroy(call);
 }
 
@@ -96,6 +96,9 @@ CUresult handle_set_limit(struct call *call)
 {
     if (call_unsigned(call, 0) == CU_LIMIT_PRINTF_FIFO_SIZE)
         process.printf_sized = true;
+    /* Its addresses could then be taken for pairs of small integers. */
+    if (call_unsigned(call, 0) == CU_LIMIT_MALLOC_HEAP_SIZE && call_word(call, 1) > INT32_MAX)
+        process.hidden_uses = true;
     return handle_pays(call);
 }
 

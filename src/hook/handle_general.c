@@ -1,6 +1,7 @@
 /* The handlers that serve whole classes of calls without reading their arguments. */
 #include "base/rules.h"
 #include "hook/handlers.h"
+#include "rewrite/cache.h"
 #include "rewrite/debt.h"
 #include "rewrite/submit.h"
 #include "track/process.h"
@@ -23,28 +24,18 @@ CUresult handle_unlisted(struct call *call)
     return submit_unlisted(call);
 }
 
-CUresult handle_hides_uses(struct call *call)
-{
-    if (rule(ROUTE_UNREADABLE))
-        process.hidden_uses = true;
-    return submit_unlisted(call);
-}
-
-CUresult handle_hides_addresses(struct call *call)
-{
-    process_hide_addresses();
-    return submit_unlisted(call);
-}
-
 CUresult handle_shares(struct call *call)
 {
     process.shared = true;
+    if (rule(KEPT_REFUSED))
+        cache_release(call); /* none will be reused */
     return submit_unlisted(call);
 }
 
 CUresult handle_bypasses(struct call *call)
 {
     process_bypass("the program called ", call->facts.entry);
+    cache_release(call);
     return submit_unlisted(call);
 }
 

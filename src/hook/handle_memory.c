@@ -1,6 +1,7 @@
 /* Calls that make memory, end it, or give kernels a way to it. */
 #include "base/rules.h"
 #include "hook/handlers.h"
+#include "rewrite/cache.h"
 #include "rewrite/debt.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/submit.h"
@@ -37,19 +38,12 @@ CUresult handle_free(struct call *call)
 /* It takes memory from cuMemAlloc too. */
 CUresult handle_free_async(struct call *call)
 {
-    struct place place;
-    if (books_find(call_word(call, 0), &place) && place.kept && rule(KEPT_BOOKS))
-        return CUDA_ERROR_INVALID_VALUE;
     return allocation_release(call, submit_unlisted);
 }
 
 CUresult handle_allocate_pitch(struct call *call)
 {
-    CUresult result = call_forward(call);
-    if (result == CUDA_SUCCESS)
-        book(call, (struct place){.kind = MEMORY_DEVICE}, result_word(call, 0),
-             result_word(call, 1) * call_word(call, 3));
-    return result;
+    return rewrite_allocate_pitch(call);
 }
 
 static CUresult allocate_visible(struct call *call, struct place place)
@@ -133,21 +127,55 @@ CUresult handle_symbol(struct call *call)
     return result;
 }
 
+static uint64_t texture_address(const CUDA_RESOURCE_DESC *resource)
+{
+    if (resource && resource->resType == CU_RESOURCE_TYPE_LINEAR)
+        return resource->res.linear.devPtr;
+    if (resource && resource->resType == CU_RESOURCE_TYPE_PITCH2D)
+        return resource->res.pitch2D.devPtr;
+    return 0;
+}
+
 CUresult handle_texture_object(struct call *call)
 {
+    uint64_t address = texture_address(call_pointer(call, 1));
+    cache_release_for(call, address);
     CUresult result = handle_pays(call);
-    const CUDA_RESOURCE_DESC *resource = call_pointer(call, 1);
-    if (result == CUDA_SUCCESS && resource->resType == CU_RESOURCE_TYPE_LINEAR)
-        addresses_sent(&resource->res.linear.devPtr, sizeof(CUdeviceptr));
-    if (result == CUDA_SUCCESS && resource->resType == CU_RESOURCE_TYPE_PITCH2D)
-        addresses_sent(&resource->res.pitch2D.devPtr, sizeof(CUdeviceptr));
+    if (result == CUDA_SUCCESS)
+        address_sent(address);
+    return result;
+}
+
+/* The address goes into a descriptor, where it cannot be recognised. */
+static CUresult bind(struct call *call, int index)
+{
+    cache_release_for(call, call_word(call, index));
+    CUresult result = call_forward(call);
+    if (result == CUDA_SUCCESS)
+        address_sent(call_word(call, index));
     return result;
 }
 
 CUresult handle_texture_reference(struct call *call)
 {
-    CUresult result = call_forward(call);
-    if (result == CUDA_SUCCESS)
-        addresses_sent(&call->arguments->word[2], sizeof(CUdeviceptr));
-    return result;
+    return bind(call, 2);
+}
+
+CUresult handle_tensor_map(struct call *call)
+{
+    return bind(call, 3);
+}
+
+CUresult handle_tensor_map_address(struct call *call)
+{
+    return bind(call, 1);
+}
+
+/* Of a stream or a kernel node. */
+CUresult handle_launch_attribute(struct call *call)
+{
+    const CUlaunchAttributeValue *value = call_pointer(call, 2);
+    if (value && call_unsigned(call, 1) == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
+        cache_release_for(call, (uintptr_t)value->accessPolicyWindow.base_ptr);
+    return handle_pays(call);
 }

@@ -75,18 +75,11 @@ CUresult handle_address_range(struct call *call)
     return result;
 }
 
+/* Small blocks share the driver's pages, so only it can say what freeing them gives back. */
 CUresult handle_memory_info(struct call *call)
 {
     process.budgets = true;
-    CUresult result = call_forward(call);
-    size_t *available = call_pointer(call, 0);
-    const size_t *total = call_pointer(call, 1);
-    if (result != CUDA_SUCCESS || !available || !call->context || !rule(KEPT_BOOKS))
-        return result;
-    for (struct context *context = NULL; (context = context_visit_next(context));)
-        if (context->device == call->context->device)
-            *available += cache_held(&context->rewrites->cache);
-    if (total && *available > *total)
-        *available = *total;
-    return result;
+    if (rule(KEPT_COUNTED))
+        cache_release(call);
+    return call_forward(call);
 }

@@ -60,11 +60,11 @@ CUresult handle_stream_query(struct call *call)
     if (rule(QUERIES_PAY))
         debt_pay(call);
     struct wait wait = wait_before(call);
-    route_cover_end(route_cover_begin(call_route(call), call->stream));
-    CUresult result = call_forward(call);
-    if (result == CUDA_SUCCESS)
+    struct route_cover cover = route_cover_begin(call_route(call), call->stream);
+    CUresult result = cover.instead ? driver.event_query(cover.instead) : call_forward(call);
+    if (result == CUDA_SUCCESS && !cover.instead)
         route_wait_after(call_route(call), call->stream, wait.ticket);
-    return result;
+    return route_cover_end(&cover, result, true);
 }
 
 CUresult handle_event_progress(struct call *call)
@@ -108,11 +108,13 @@ CUresult handle_capture_begin(struct call *call)
     call_announce(call);
     process.captures++;
     if (rule(CAPTURE_PAYS))
-        submit_settle(call);
+        debt_pay(call);
+    route_unplaced_before(!call->stream || call->stream->kind == STREAM_UNKNOWN);
+    route_capture_begin(call_route(call), call->stream);
     CUresult result = call_forward(call);
     if (result != CUDA_SUCCESS)
         process.captures--;
-    route_unplaced_after();
+    route_unplaced_after(false);
     work_submitted(NULL, (struct work){0});
     return result;
 }
@@ -120,17 +122,15 @@ CUresult handle_capture_begin(struct call *call)
 static bool is_capturing(const struct call *call)
 {
     CUstream handle = call_pointer(call, 0);
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (!handle && call->stream)
-        handle = call->stream->handle;
-    return driver.stream_capturing(handle, &status) == CUDA_SUCCESS &&
-           status != CU_STREAM_CAPTURE_STATUS_NONE;
+    if (handle)
+        return stream_in_capture(&(struct stream){.handle = handle});
+    return call->stream && stream_in_capture(call->stream);
 }
 
 /* Some errors end the capture and some leave it open. */
 CUresult handle_capture_end(struct call *call)
 {
-    bool was_capturing = process.captures && is_capturing(call);
+    bool was_capturing = is_capturing(call);
     CUresult result = call_forward(call);
     if (was_capturing && (result == CUDA_SUCCESS || !is_capturing(call)))
         process.captures--;

@@ -1,7 +1,10 @@
 /* Memsets and copies. One of no bytes does nothing and waits for nothing. */
+#include "base/rules.h"
 #include "hook/handlers.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/submit.h"
+#include "track/addresses.h"
+#include "track/process.h"
 
 static CUresult set(struct call *call, size_t size, bool is_plane)
 {
@@ -83,6 +86,39 @@ CUresult handle_copy(struct call *call)
 CUresult handle_copy_unified(struct call *call)
 {
     return copy_line(call, true);
+}
+
+/* CUDA orders it with the work of both contexts. */
+CUresult handle_copy_between_contexts(struct call *call)
+{
+    submit_settle(call);
+    CUresult result = submit_unlisted(call);
+    submit_crossed();
+    return result;
+}
+
+CUresult handle_copy_peer(struct call *call)
+{
+    struct place source = books_classify(call_word(call, 2));
+    if (!place_is_plain(&source) && source.kind != MEMORY_OTHER && rule(ROUTE_UNREAD_SOURCE))
+        process_hide_addresses();
+    return handle_copy_between_contexts(call);
+}
+
+static CUresult write_value(struct call *call, size_t size)
+{
+    addresses_sent(&call->arguments->word[2], size, call_word(call, 1));
+    return submit_unlisted(call);
+}
+
+CUresult handle_write32(struct call *call)
+{
+    return write_value(call, sizeof(uint32_t));
+}
+
+CUresult handle_write64(struct call *call)
+{
+    return write_value(call, sizeof(uint64_t));
 }
 
 /* One end of a 3D copy. */

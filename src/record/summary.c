@@ -10,8 +10,10 @@
 #include <string.h>
 
 enum {
-    KIND_LINES_MAX = 8, /* with the heading and the notes, a dozen lines */
-    HINT_FROM = 16,     /* calls; fewer are set-up, not a loop */
+    KIND_LINES_MAX = 8,     /* with the heading and the notes, a dozen lines */
+    HINT_FROM = 16,         /* calls; fewer are set-up, not a loop */
+    HINT_KERNELS_MAX = 256, /* the driver queues more than this before a launch blocks */
+    HINT_WAIT_US = 10,      /* for each kernel */
 };
 
 static const char *const kind_labels[KIND_COUNT] = {
@@ -33,8 +35,7 @@ static const enum kind listed[] = {KIND_MEMSET, KIND_UPLOAD, KIND_DOWNLOAD, KIND
 static _Atomic uint64_t counts[KIND_COUNT][REASON_COUNT];
 static _Atomic uint64_t blocked[KIND_COUNT];
 static _Atomic uint64_t paid;
-static _Atomic uint64_t barriers;
-static _Atomic uint64_t shared_kernels;
+static _Atomic uint64_t gains[GAIN_COUNT];
 static atomic_bool simulated;
 
 static struct {
@@ -66,9 +67,9 @@ void summary_note_device(const char *name)
         simulated = true;
 }
 
-void summary_note_shared_kernels(void)
+void summary_note_gain(enum gain gain)
 {
-    add(&shared_kernels, 1);
+    add(&gains[gain], 1);
 }
 
 static void log_call(const struct facts *facts)
@@ -89,21 +90,14 @@ void summary_count(const struct facts *facts)
     add(&counts[facts->kind][facts->reason], 1);
     if (facts->end > facts->start)
         add(&blocked[facts->kind], facts->end - facts->start);
-    if ((facts->kind == KIND_MEMSET || facts->kind == KIND_UPLOAD) &&
-        facts->stream_kind == STREAM_LEGACY && facts->blocking_streams > 1 &&
-        facts->dst_memory == MEMORY_DEVICE &&
-        (facts->kind == KIND_MEMSET || facts->bytes <= option(OPTION_COPY_MAX)))
-        add(&barriers, 1);
     if (option(OPTION_LOG) == LOG_CALLS && facts->kind != KIND_QUERY &&
         facts->kind != KIND_EVENT_WAIT)
         log_call(facts);
 }
 
-__attribute__((hot)) void summary_count_untimed(enum kind kind, enum reason reason, bool barrier)
+__attribute__((hot)) void summary_count_untimed(enum kind kind, enum reason reason)
 {
     add(&counts[kind][reason], 1);
-    if (barrier)
-        add(&barriers, 1);
 }
 
 static bool print_kind(enum kind kind)
@@ -129,25 +123,29 @@ static bool print_kind(enum kind kind)
     return true;
 }
 
+/* Kernels gain by running side by side only if the host had to wait for them. */
+static bool would_overlap(enum gain gain)
+{
+    uint64_t kernels = gains[gain] < HINT_KERNELS_MAX ? gains[gain] : HINT_KERNELS_MAX;
+    uint64_t waits =
+        blocked[KIND_SYNC] + blocked[KIND_UPLOAD] + blocked[KIND_DOWNLOAD] + blocked[KIND_FREE];
+    double waited_us = milliseconds(waits) * 1e3 + (double)paid / 1e3;
+    return kernels >= HINT_FROM && (simulated || waited_us >= (double)kernels * HINT_WAIT_US);
+}
+
 static void print_mode_hint(void)
 {
-    uint64_t mode = option(OPTION_MODE);
-    uint64_t visible = counts[KIND_UPLOAD][REASON_VISIBLE] + counts[KIND_FREE][REASON_VISIBLE];
-    if (mode <= MODE_SAFE && barriers >= HINT_FROM)
-        log_line("%" PRIu64 " writes were barriers between streams: ASYNCFILL_MODE=overlap may "
-                 "gain more (read its contract first)",
-                 barriers);
-    else if (mode == MODE_SAFE && visible >= HINT_FROM)
-        log_line("%" PRIu64 " waits were kept for pinned or managed memory: "
-                 "ASYNCFILL_MODE=overlap may gain more (read its contract first)",
-                 visible);
-    else if (mode == MODE_OVERLAP && shared_kernels >= HINT_FROM)
+    if (would_overlap(GAIN_BARRIERS))
+        log_line("default-stream writes kept independent streams from running side by side: "
+                 "ASYNCFILL_MODE=overlap may gain more (read its contract first)");
+    else if (gains[GAIN_VISIBLE] >= HINT_FROM)
+        log_line("waits were kept for pinned or managed memory that no kernel was handed: "
+                 "ASYNCFILL_MODE=overlap may gain more (read its contract first)");
+    else if (option(OPTION_MODE) == MODE_OVERLAP && would_overlap(GAIN_SHARING))
         log_line("%" PRIu64 " kernels waited for another stream's on the same allocation: "
                  "ASYNCFILL_MODE=force may gain more (read its contract first)",
-                 shared_kernels);
-    else if (mode == MODE_OBSERVE &&
-             counts[KIND_UPLOAD][REASON_OBSERVING] + counts[KIND_FREE][REASON_OBSERVING] >=
-                 HINT_FROM)
+                 gains[GAIN_SHARING]);
+    else if (gains[GAIN_WAITS] >= HINT_FROM)
         log_line("ASYNCFILL_MODE=safe may skip the waits in uploads and frees");
 }
 

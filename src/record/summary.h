@@ -12,11 +12,18 @@ void summary_note_device(const char *name);
 
 void summary_count(const struct facts *facts);
 
-/* For a call that cannot block. `barrier` says that it stood between several streams. */
-void summary_count_untimed(enum kind kind, enum reason reason, bool barrier);
+/* For a call that cannot block. */
+void summary_count_untimed(enum kind kind, enum reason reason);
 
-/* Kernels were kept in order only because they share an allocation. */
-void summary_note_shared_kernels(void);
+/* What a bolder mode would have done with one call. */
+enum gain {
+    GAIN_WAITS,    /* safe would have skipped its wait */
+    GAIN_VISIBLE,  /* overlap would, though there is pinned or managed memory */
+    GAIN_BARRIERS, /* overlap would have run its kernel beside another stream's */
+    GAIN_SHARING,  /* force would, though the two share an allocation */
+    GAIN_COUNT
+};
+void summary_note_gain(enum gain gain);
 
 void summary_print(void);
 

@@ -1,15 +1,20 @@
-/* A free keeps its block and leaves a debt; an allocation of the same size takes it back. */
+/* A free keeps its block and leaves a debt; the same request takes it back. */
 #include "base/rules.h"
 #include "rewrite/debt.h"
 #include "rewrite/rewrite.h"
+#include "rewrite/route.h"
 #include "rewrite/state.h"
 #include "rewrite/write.h"
 #include "track/process.h"
 
 enum {
     DRIVER_ALIGNMENT = 512,
-    PADDING_MAX = 256 << 20
+    PADDING_MAX = 256 << 20,
+    CHURN = 16
 };
+
+/* Device frees that went to the driver. */
+static atomic_uint real_frees;
 
 static enum reason permits_keeping(struct call *call)
 {
@@ -19,11 +24,14 @@ static enum reason permits_keeping(struct call *call)
 
 /* An address counts for the allocation that ends at it too, so kernels on buffers that the driver
  * packed end to end would all stay in order. One byte more keeps them apart, but is not taken
- * from a program that may have planned on every byte. */
+ * from a program that may have planned on every byte. Nor is it worth the extra page that the
+ * driver might map each time for a program that keeps asking, and has no barrier to drop. */
 static bool wants_padding(const struct call *call, uint64_t bytes)
 {
-    return call->context && call->context->rewrites->route && bytes % DRIVER_ALIGNMENT == 0 &&
-           !process.budgets && bytes != 0 && books_padding() + padding_cost(bytes) <= PADDING_MAX;
+    const struct route *route = call_route(call);
+    return route && (real_frees < CHURN || route_ever_dropped(route)) &&
+           bytes % DRIVER_ALIGNMENT == 0 && !process.budgets && bytes != 0 &&
+           books_padding() + padding_cost(bytes) <= PADDING_MAX;
 }
 
 static CUresult allocate(struct call *call, uint64_t bytes, bool *padded)
@@ -40,30 +48,66 @@ static CUresult allocate(struct call *call, uint64_t bytes, bool *padded)
     return call_forward(call);
 }
 
-CUresult rewrite_allocate(struct call *call)
+static bool reuse(struct call *call, struct request request)
 {
     struct facts *facts = &call->facts;
-    CUdeviceptr *address = call_pointer(call, 0);
-    facts->bytes = call_word(call, 1);
-    facts->dst_memory = MEMORY_DEVICE;
-    if (address && facts->bytes && permits_keeping(call) == REASON_NONE)
-        facts->dst = cache_take(&call->context->rewrites->cache, facts->bytes);
-    if (address && facts->dst) {
-        *address = facts->dst;
-        facts->reason = REASON_REWRITTEN;
-        return CUDA_SUCCESS;
-    }
-    bool padded = false;
-    CUresult result = allocate(call, facts->bytes, &padded);
-    if (result != CUDA_SUCCESS || !address || !facts->bytes)
-        return result;
+    if (!call_pointer(call, 0) || !request.width || permits_keeping(call) != REASON_NONE)
+        return false;
+    struct block block = cache_take(&call->context->rewrites->cache, request);
+    if (!block.address)
+        return false;
+    *(CUdeviceptr *)call_pointer(call, 0) = facts->dst = block.address;
+    facts->bytes = block.bytes;
+    facts->reason = REASON_REWRITTEN;
+    return true;
+}
+
+static void book(struct call *call, struct request request, bool padded)
+{
+    struct facts *facts = &call->facts;
+    const CUdeviceptr *address = call_pointer(call, 0);
+    if (!address || !facts->bytes)
+        return;
     facts->dst = *address;
     books_add(&(struct place){.kind = MEMORY_DEVICE,
                               .begin = *address,
                               .end = *address + facts->bytes,
                               .context = call->context,
-                              .keepable = true,
+                              .request = request,
                               .padded = padded});
+}
+
+CUresult rewrite_allocate(struct call *call)
+{
+    struct request request = {.width = call_word(call, 1)};
+    call->facts.bytes = request.width;
+    call->facts.dst_memory = MEMORY_DEVICE;
+    if (reuse(call, request))
+        return CUDA_SUCCESS;
+    bool padded = false;
+    CUresult result = allocate(call, request.width, &padded);
+    if (result == CUDA_SUCCESS)
+        book(call, request, padded);
+    return result;
+}
+
+CUresult rewrite_allocate_pitch(struct call *call)
+{
+    size_t *pitch = call_pointer(call, 1);
+    uint64_t rows = call_word(call, 3);
+    struct request request = {0};
+    if (pitch && rows && rows <= UINT32_MAX)
+        request = (struct request){call_word(call, 2), (uint32_t)rows, call_unsigned(call, 4)};
+    call->facts.dst_memory = MEMORY_DEVICE;
+    if (request.rows && reuse(call, request)) {
+        *pitch = call->facts.bytes / request.rows;
+        return CUDA_SUCCESS;
+    }
+    CUresult result = call_forward(call);
+    if (result == CUDA_SUCCESS && pitch) {
+        call->facts.bytes = *pitch * rows;
+        book(call, request, false);
+    }
     return result;
 }
 
@@ -85,7 +129,7 @@ static enum reason keep(struct call *call, const struct place *place, CUresult *
     enum reason reason = permits_keeping(call);
     if (reason)
         return reason;
-    if (!place->keepable || place->begin != call->facts.dst || place->context != call->context)
+    if (!place->request.width || place->begin != call->facts.dst || place->context != call->context)
         return REASON_NOT_PLAIN;
     launch_expect_writes();
     struct outlook outlook = work_outlook(call->context, NULL);
@@ -95,15 +139,15 @@ static enum reason keep(struct call *call, const struct place *place, CUresult *
     if (reason)
         return reason;
     struct cache *cache = &call->context->rewrites->cache;
-    reason = cache_admits(cache, call->facts.bytes);
+    struct block block = {place->begin, call->facts.bytes, place->request};
+    reason = cache_admits(cache, &block);
     if (reason || (reason = zero(call, &outlook, place)) != REASON_REWRITTEN) {
         debt_release();
         return reason;
     }
-    books_set_kept(place->begin, true);
     /* The debt stands before another thread can take the block. */
     *result = debt_commit(call);
-    cache_put(cache, (struct block){place->begin, call->facts.bytes, place->padded});
+    cache_put(cache, &block);
     debt_release();
     return reason;
 }
@@ -136,13 +180,17 @@ CUresult rewrite_free(struct call *call)
     facts->reason = keep(call, &place, &result);
     if (facts->reason == REASON_REWRITTEN)
         return result;
-    if (place.kind == MEMORY_DEVICE && place.begin == facts->dst && place.context == call->current)
+    bool waits =
+        place.kind == MEMORY_DEVICE && place.begin == facts->dst && place.context == call->current;
+    if (waits)
         wait_for_debt(call);
     result = allocation_release(call, call_forward);
-    if (result == CUDA_SUCCESS &&
-        (facts->reason == REASON_CACHE_FULL || facts->reason == REASON_IDENTITY ||
-         facts->reason == REASON_SHARED))
-        cache_release(call->context); /* this call has waited anyway */
+    if (result != CUDA_SUCCESS || !waits)
+        return result;
+    real_frees += real_frees < CHURN;
+    if (facts->reason == REASON_CACHE_FULL || facts->reason == REASON_IDENTITY ||
+        facts->reason == REASON_SHARED)
+        cache_release_after_wait(call);
     return result;
 }
 

@@ -27,18 +27,33 @@ static bool is_foreign(const struct call *call, const struct place *place)
     return place_is_plain(place) && place->context != call->context;
 }
 
+static bool can_read_source(const struct call *call, const struct copy *copy)
+{
+    /* Managed memory may be the device's just now, write-combined memory is too slow to read, and
+     * the gaps between rows may not be mapped. */
+    if (!place_is_host(&copy->src) || copy->src.unreadable || copy->src_extent != call->facts.bytes)
+        return false;
+    if (is_blocking(call) || !call->stream)
+        return true;
+    /* A graph reads the source at each launch, and a host function may fill a pinned one first. */
+    return !stream_in_capture(call->stream) &&
+           (copy->src.kind != MEMORY_PINNED ||
+            !work_outlook(call->context, NULL).opaque_unfinished);
+}
+
+/* An address in device memory was noted on its way there, or is one that a kernel stored. */
 static void note_addresses(const struct call *call, const struct copy *copy)
 {
     const struct facts *facts = &call->facts;
-    if (!rewriting() || (facts->bytes > SENT_MAX && facts->bytes > option(OPTION_COPY_MAX)) ||
-        copy->dst.kind == MEMORY_PAGEABLE || !place_is_host(&copy->src) ||
-        (option(OPTION_MODE) < MODE_OVERLAP && !process.device_reads_host))
+    if (!addresses_are_watched() || !addresses_fit(facts->dst, facts->bytes) ||
+        (facts->bytes > SENT_MAX && facts->bytes > option(OPTION_COPY_MAX)) ||
+        copy->dst.kind == MEMORY_PAGEABLE || place_is_plain(&copy->src) ||
+        copy->src.kind == MEMORY_OTHER)
         return;
-    /* Write-combined memory is too slow to read, and the gaps between rows may not be mapped. */
-    if (copy->src.unreadable || copy->src_extent != facts->bytes)
+    if (can_read_source(call, copy))
+        addresses_sent((const void *)facts->src, facts->bytes, facts->dst);
+    else if (rule(ROUTE_UNREAD_SOURCE))
         process_hide_addresses();
-    else
-        addresses_sent((const void *)facts->src, facts->bytes);
 }
 
 static CUresult forward(struct call *call, const struct copy *copy, const struct uses *uses)
@@ -132,10 +147,8 @@ CUresult rewrite_copy(struct call *call, const struct copy *copy)
         result = forward(call, copy, &uses);
     if (result != CUDA_SUCCESS)
         return result;
-    if (crosses) {
-        route_unplaced_after();
-        work_submitted(NULL, (struct work){.doubt = REASON_UNLISTED});
-    }
+    if (crosses)
+        submit_crossed();
     note_addresses(call, copy);
     if (calls_recorded && facts->kind == KIND_UPLOAD && copy->is_line && !facts->async &&
         place_is_host(&copy->src) && !copy->src.unreadable && !facts->constant)

@@ -147,10 +147,12 @@ static void clear_locked(uint64_t paid_serial)
     set_state(OWED_NOTHING);
 }
 
-static CUresult wait_for(const CUevent *markers, size_t count, bool until_idle)
+static CUresult wait_for(struct marker *const *markers, size_t count, bool until_idle)
 {
-    for (size_t i = 0; i < count && !until_idle; i++)
-        until_idle = driver.event_synchronize(markers[i]) != CUDA_SUCCESS;
+    for (size_t i = 0; i < count; i++) {
+        until_idle = until_idle || driver.event_synchronize(markers[i]->event) != CUDA_SUCCESS;
+        marker_let_go(markers[i]);
+    }
     return until_idle ? driver.stream_synchronize(CU_STREAM_LEGACY) : CUDA_SUCCESS;
 }
 
@@ -167,7 +169,8 @@ static CUresult pay(void)
     struct context_switch entered = context_enter(context);
     CUstreamCaptureMode mode = capture_relax();
     mark_locked();
-    CUevent markers[LANES_MAX] = {context->rewrites->marker};
+    struct marker in_legacy = {.event = context->rewrites->marker, .holders = 1};
+    struct marker *markers[LANES_MAX] = {&in_legacy};
     size_t count = state == OWED_ROUTED ? route_owed(context->rewrites->route, markers) : 1;
     bool until_idle = state == OWED_UNTIL_IDLE;
     payers++;

@@ -98,13 +98,12 @@ enum carrier engine_choose(const struct context *context, const struct outlook *
                            const struct write *write, const struct stream *stream)
 {
     const struct fill_shape *shape = &write->shape;
-    if (!engine_may_launch(context, outlook))
+    /* A symbol may be __constant__, which CUDA does not promise that a kernel can write. */
+    if (!engine_may_launch(context, outlook) ||
+        (write->place->kind == MEMORY_SYMBOL && rule(SYMBOL_BY_DRIVER)))
         return CARRIER_DRIVER;
     if (option(OPTION_ENGINE) == ENGINE_KERNEL)
         return CARRIER_KERNEL;
-    /* A symbol may be __constant__, which CUDA does not promise that a kernel can write. */
-    if (write->place->kind != MEMORY_DEVICE)
-        return CARRIER_DRIVER;
     if (engine_is_paced(write, stream) && poke_wins(&context->rewrites->pace, outlook))
         return CARRIER_POKE;
     return !write->bytes && fill_prefers_kernel(shape) ? CARRIER_KERNEL : CARRIER_DRIVER;

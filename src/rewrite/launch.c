@@ -1,5 +1,6 @@
 /* Launches are never rewritten, but what they reach decides what else may be. */
 #include "record/recorder.h"
+#include "rewrite/advice.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/state.h"
 #include "rewrite/submit.h"
@@ -56,8 +57,11 @@ CUresult rewrite_launch(struct call *call, const struct launch *launch)
     if (!call->stream || call->stream->kind == STREAM_UNKNOWN)
         return result;
     mailbox_note_launch(&call->context->rewrites->mailbox);
+    bool advises = result == CUDA_SUCCESS && advice_wants_launches();
+    if (advises)
+        advice_note_launch(call, launch);
     bool may_race = calls_recorded && call->stream->kind == STREAM_NON_BLOCKING;
-    call->repeat.times = !read && !may_race && !route_has_dropped(call_route(call));
+    call->repeat.times = !read && !advises && !may_race && !route_has_dropped(call_route(call));
     call->repeat.stream = launch->stream;
     return result;
 }

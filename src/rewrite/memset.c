@@ -1,6 +1,7 @@
 /* A memset on device memory holds no host. The gains are in dropping its barrier, and in shapes
  * that the driver writes slowly. */
 #include "base/rules.h"
+#include "rewrite/advice.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/slices.h"
 #include "rewrite/state.h"
@@ -66,7 +67,8 @@ static void allow_repeats(struct call *call, const struct write *write)
     if (write->place->kind != MEMORY_DEVICE || write->place->context != call->context ||
         !call->stream || call->stream->kind == STREAM_UNKNOWN ||
         option(OPTION_ENGINE) == ENGINE_KERNEL || reason == REASON_INVALID ||
-        reason == REASON_FAILED || (call_route(call) && route_is_active(call_route(call))))
+        reason == REASON_FAILED || advice_wants_write(call) ||
+        (call_route(call) && route_is_active(call_route(call))))
         return;
     bool paced = (reason == REASON_NO_GAIN || reason == REASON_SAFE_BARRIER) &&
                  engine_is_paced(write, call->stream);
@@ -75,7 +77,6 @@ static void allow_repeats(struct call *call, const struct write *write)
         .begin = write->place->begin,
         .end = write->place->end,
         .shift = (unsigned char)(write->shape.value_size / 2),
-        .barrier = call->stream->kind == STREAM_LEGACY && call->context->blocking_streams > 1,
     };
 }
 

@@ -92,12 +92,8 @@ static enum reason check(struct call *call, const struct copy *copy)
 static bool is_busy(struct mailbox *mailbox)
 {
     uint64_t launched = atomic_exchange_explicit(&mailbox->launched, 1, memory_order_relaxed);
-    if (clock_ns() - launched < SURELY_BUSY)
-        return true;
-    CUstreamCaptureMode mode = capture_relax();
-    bool busy = driver.stream_query(CU_STREAM_LEGACY) == CUDA_ERROR_NOT_READY;
-    capture_restore(mode);
-    return busy;
+    return clock_ns() - launched < SURELY_BUSY ||
+           relaxed_query(CU_STREAM_LEGACY) == CUDA_ERROR_NOT_READY;
 }
 
 enum reason readback_attempt(struct call *call, const struct copy *copy, CUresult *result)

@@ -35,8 +35,9 @@ void launch_expect_writes(void);
 /* Of call->stream, or with none, of call->context. */
 CUresult rewrite_synchronize(struct call *call);
 
-/* cuMemAlloc and cuMemFree. */
+/* cuMemAlloc, cuMemAllocPitch and cuMemFree. */
 CUresult rewrite_allocate(struct call *call);
+CUresult rewrite_allocate_pitch(struct call *call);
 CUresult rewrite_free(struct call *call);
 
 /* Forwards a call that frees the allocation in its first argument. */

@@ -1,22 +1,40 @@
 /* Keeps the program's own work in order across dropped barriers. */
+#include "base/driver.h"
 #include "base/options.h"
 #include "base/rules.h"
 #include "record/summary.h"
 #include "rewrite/route_state.h"
+#include "rewrite/state.h"
 #include "track/process.h"
 
 #include <stdlib.h>
 
+/* A per-thread stream has no lane, since no other thread could record an event in it. */
+static THREAD_LOCAL struct {
+    uint32_t context;
+    uint64_t dropped; /* it is behind the work before this epoch */
+    bool idle;        /* but for those waits of ours */
+} per_thread;
+
 struct route *route_create(struct context *context)
 {
     struct route *route = calloc(1, sizeof *route);
-    if (!route)
+    if (!route || driver.event_create(&route->no_work, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) {
+        free(route);
         return NULL;
+    }
     route->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     route->context = context;
     route->side = (struct stream){.context = context, .kind = STREAM_BLOCKING, .lane = -1};
     route->lanes.epoch = 1;
     return route;
+}
+
+void route_free(struct route *route)
+{
+    for (int index = 0; route && index < route->lanes.count; index++)
+        markers_free(route->lanes.lane[index].newest);
+    free(route);
 }
 
 void route_count_work(struct route *route, bool unreadable)
@@ -39,7 +57,7 @@ void route_stream_created(struct route *route, struct stream *stream)
         /* No barrier is dropped while it lives, so this is the only cover that it needs. */
         route->laneless++;
         if (route->dropped)
-            lanes_cover(&route->lanes, stream, route->lanes.epoch);
+            lanes_cover(&route->lanes, stream);
     }
     unlock(route);
 }
@@ -80,17 +98,27 @@ bool route_cannot_read(const struct route *route, const struct uses *uses)
            reaches_escaped;
 }
 
+bool route_per_thread_is_idle(const struct route *route)
+{
+    return per_thread.context == route->context->id && per_thread.idle && rule(ROUTE_OWN_WORK);
+}
+
 void route_cover_per_thread(struct route *route)
 {
-    static THREAD_LOCAL struct {
-        uint32_t context;
-        uint64_t dropped;
-    } covered;
-    if (covered.context == route->context->id && covered.dropped == route->dropped)
+    if (!route->dropped ||
+        (per_thread.context == route->context->id && per_thread.dropped == route->dropped) ||
+        stream_in_capture(&route->context->per_thread))
         return;
-    lanes_cover(&route->lanes, &route->context->per_thread, route->lanes.epoch);
-    covered.context = route->context->id;
-    covered.dropped = route->dropped;
+    per_thread.idle =
+        route_per_thread_is_idle(route) || relaxed_query(CU_STREAM_PER_THREAD) == CUDA_SUCCESS;
+    per_thread.context = route->context->id;
+    per_thread.dropped = route->dropped;
+    lanes_cover(&route->lanes, &route->context->per_thread);
+}
+
+void route_give_back_per_thread(const struct route *route)
+{
+    per_thread.idle &= per_thread.context != route->context->id;
 }
 
 static void follow(struct route *route, const struct stream *stream,
@@ -100,7 +128,7 @@ static void follow(struct route *route, const struct stream *stream,
         int other = __builtin_ctzll(rest);
         if (lanes_wait(&route->lanes, stream, other, conflicts->epoch[other]) &&
             (conflicts->kernel_lanes >> other & 1))
-            summary_note_shared_kernels();
+            summary_note_gain(GAIN_SHARING);
     }
 }
 
@@ -111,7 +139,7 @@ void route_order(struct route *route, const struct stream *stream, const struct 
     bool unreadable = route_cannot_read(route, uses);
     lanes_enter(&route->lanes, stream->lane);
     if ((covers && rule(ROUTE_MADE_GOOD)) || (unreadable && rule(ROUTE_UNREADABLE))) {
-        lanes_cover(&route->lanes, stream, route->lanes.epoch);
+        lanes_cover(&route->lanes, stream);
     } else {
         touches_conflicts(&route->touches, &route->lanes, uses, &conflicts);
         follow(route, stream, &conflicts);
@@ -181,22 +209,45 @@ void route_confirm(struct route *route, const struct stream *stream, const struc
     route_count_work(route, stream->lane < 0 || route_cannot_read(route, uses));
 }
 
+/* The stream ends with the program's own work again, unless that was only captured. */
+static void give_back(struct route *route, const struct stream *stream)
+{
+    struct lanes *lanes = &route->lanes;
+    if (stream_in_capture(stream))
+        return;
+    if (stream->lane >= 0) {
+        lanes->lane[stream->lane].covered = (struct span){lanes->floor, lanes->epoch};
+        lanes_give_back(lanes, stream->lane);
+    } else if (stream->kind == STREAM_PER_THREAD) {
+        route_give_back_per_thread(route);
+    }
+}
+
 void route_after(struct route *route, struct stream *stream, const struct uses *uses,
-                 struct route_ticket ticket)
+                 struct route_ticket ticket, bool barrier)
 {
     if (!route || (stream->kind == STREAM_LEGACY && !ticket.epoch))
         return;
     lock(route);
-    if (stream->kind == STREAM_LEGACY)
-        route_raise_floor(route, ticket);
-    else
+    if (stream->kind != STREAM_LEGACY) {
         route_confirm(route, stream, uses, ticket);
+        give_back(route, stream);
+    } else if (barrier) {
+        route_raise_floor(route, ticket);
+    } else if (rule(ROUTE_OWN_WORK)) {
+        route_count_work(route, true); /* markers for earlier work would now be behind this */
+    }
     unlock(route);
 }
 
 bool route_has_dropped(const struct route *route)
 {
     return route && route->dropped;
+}
+
+bool route_ever_dropped(const struct route *route)
+{
+    return route->ever_dropped;
 }
 
 bool route_is_active(const struct route *route)

@@ -15,24 +15,27 @@ struct route_ticket {
     uint64_t epoch, serial;
 };
 
-/* Free it with free(). */
+/* For the current context. Free it once that has ended. */
 struct route *route_create(struct context *context);
+void route_free(struct route *route);
 
 void route_stream_created(struct route *route, struct stream *stream);
 void route_stream_destroyed(struct route *route, struct stream *stream);
 
 /* Around work in the legacy or a blocking stream. With `covers`, its end tells the program that
- * everything before the last barrier has ended. Call _after only if the work was submitted. */
+ * everything before the last barrier has ended. Call _after only if the work was submitted;
+ * `barrier` says that work in the legacy stream is certain to order the work on its two sides. */
 struct route_ticket route_before(struct route *route, struct stream *stream,
                                  const struct uses *uses, bool covers);
 void route_after(struct route *route, struct stream *stream, const struct uses *uses,
-                 struct route_ticket ticket);
+                 struct route_ticket ticket, bool barrier);
 
 /* Whether a blocking stream has had work since the last real barrier. If not, one costs nothing. */
 bool route_is_active(const struct route *route);
 
 /* Whether a barrier has been dropped since then. */
 bool route_has_dropped(const struct route *route);
+bool route_ever_dropped(const struct route *route);
 
 /* Picks the stream for a write and orders it, or says why the barrier stays. The stream is not
  * destroyed before _after. */
@@ -46,23 +49,28 @@ void route_write_after(struct route *route, struct stream *stream, const struct 
 struct route_ticket route_wait_before(struct route *route, struct stream *stream);
 void route_wait_after(struct route *route, struct stream *stream, struct route_ticket ticket);
 
-/* A synchronise of a blocking stream also covered other streams' work before the dropped barriers.
- * Always call _end: the stream is then behind that work, and if it was not in time for the
- * synchronise, the event to wait for is returned. */
+/* Around a synchronise or query of a stream. Where the stream ends with work of ours, `instead` is
+ * the event to ask in its place. Always call _end with the answer: it adds that for other streams'
+ * work before the dropped barriers, which the stream would have been behind. */
 struct route_cover {
+    CUevent instead;
     struct route *route;
     int lane;
-    uint64_t begun;
+    struct span span;
+    struct marker *own;
 };
 struct route_cover route_cover_begin(struct route *route, const struct stream *stream);
-CUevent route_cover_end(struct route_cover cover);
+CUresult route_cover_end(const struct route_cover *cover, CUresult result, bool only_asks);
 
-/* Around a call that may submit anything to any stream, in every context. */
-void route_unplaced_before(void);
-void route_unplaced_after(void);
+/* Around a call that may submit anything to the legacy stream of any context, or to any stream. */
+void route_unplaced_before(bool any_stream);
+void route_unplaced_after(bool any_stream);
 
-/* The events that a routed debt waits for. */
-size_t route_owed(struct route *route, CUevent events[LANES_MAX]);
+/* Before a capture begins in the stream, which can then wait for nothing outside it. */
+void route_capture_begin(struct route *route, const struct stream *stream);
+
+/* The markers that a routed debt waits for. The caller lets go of them. */
+size_t route_owed(struct route *route, struct marker *markers[LANES_MAX]);
 void route_paid(struct route *route);
 
 #endif

@@ -15,10 +15,12 @@ struct route {
     atomic_bool unfinished;   /* and since the last wait on them all */
     _Atomic uint64_t dropped; /* the epoch after the latest dropped barrier; 0 once it is behind a
                                  real one */
-    uint64_t serial;          /* counts submissions to blocking streams */
-    uint64_t unreadable;      /* the serial of the latest one with unknown uses, while it matters */
-    uint64_t escapes;         /* books_escapes() at the last real barrier */
-    unsigned laneless;        /* live blocking streams that got no lane */
+    atomic_bool ever_dropped;
+    uint64_t serial;     /* counts submissions to blocking streams */
+    uint64_t unreadable; /* the serial of the latest one with unknown uses, while it matters */
+    uint64_t escapes;    /* books_escapes() at the last real barrier */
+    unsigned laneless;   /* live blocking streams that got no lane */
+    CUevent no_work;     /* never recorded: it answers as an idle stream would, errors too */
     /* Blocking, so that it is behind the legacy stream's earlier work and ahead of its later. */
     struct stream side;
     struct lanes lanes;
@@ -44,8 +46,11 @@ void route_count_work(struct route *route, bool unreadable);
 
 bool route_cannot_read(const struct route *route, const struct uses *uses);
 
-/* A per-thread stream has no lane, since no other thread could record an event in it. */
+/* For the calling thread's per-thread stream, as lanes_cover and lanes_give_back. It is idle while
+ * it holds only waits of ours. */
 void route_cover_per_thread(struct route *route);
+void route_give_back_per_thread(const struct route *route);
+bool route_per_thread_is_idle(const struct route *route);
 
 /* Places work in its lane, behind whatever it must follow. */
 void route_order(struct route *route, const struct stream *stream, const struct uses *uses,

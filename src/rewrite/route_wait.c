@@ -1,31 +1,87 @@
-/* Makes dropped barriers good before the program can see past them. */
+/* Answers the program's waits as its streams would have, had no barrier been dropped. */
+#include "base/driver.h"
 #include "base/rules.h"
 #include "rewrite/route_state.h"
 #include "rewrite/state.h"
 #include "track/process.h"
 
 /* The driver puts a blocking stream behind a barrier only with its next work, so waiting on the
- * stream covered the barriers before its latest work, and no later one. */
+ * stream covered the barriers before the program's latest work there, and no later one. */
 struct route_cover route_cover_begin(struct route *route, const struct stream *stream)
 {
-    if (!route || !route->unfinished || !stream || stream->lane < 0 || !rule(ROUTE_MADE_GOOD))
-        return (struct route_cover){0};
+    struct route_cover cover = {0};
+    if (!route || !route->unfinished || !stream || stream_in_capture(stream))
+        return cover;
+    /* Once calls go round the hooks, any stream may have work that we know nothing of. */
+    bool sees_all = !process.bypassed;
+    if (stream->kind == STREAM_PER_THREAD && sees_all && route_per_thread_is_idle(route))
+        cover.instead = route->no_work;
+    if (stream->lane < 0)
+        return cover;
     lock(route);
-    struct route_cover cover = {route, stream->lane, 0};
-    if (cover.lane >= 0)
-        cover.begun = lanes_wait_begin(&route->lanes, cover.lane);
+    struct lanes *lanes = &route->lanes;
+    if (stream->lane >= 0) {
+        const struct lane *lane = &lanes->lane[stream->lane];
+        cover = (struct route_cover){.route = route, .lane = stream->lane, .span = lane->covered};
+        if (lane->borrowed && sees_all) {
+            cover.own = marker_hold(lane->own);
+            cover.instead = cover.own ? cover.own->event : route->no_work;
+        }
+        lanes->waiters++;
+        if (lanes->awaited_before < cover.span.before)
+            lanes->awaited_before = cover.span.before;
+    }
     unlock(route);
     return cover;
 }
 
-CUevent route_cover_end(struct route_cover cover)
+static void note_finished(struct lane *lane, const struct marker *marker)
 {
-    if (!cover.route || cover.lane < 0)
-        return NULL;
-    lock(cover.route);
-    CUevent event = lanes_wait_end(&cover.route->lanes, cover.lane, cover.begun);
-    unlock(cover.route);
-    return event;
+    if (lane->finished < marker_epoch(marker))
+        lane->finished = marker->epoch;
+}
+
+/* Gives up the lock meanwhile. */
+static CUresult await_lane(struct route *route, int index, struct span span, bool only_asks)
+{
+    struct marker *marker = marker_hold(lanes_marker(&route->lanes, index, span));
+    if (!marker)
+        return CUDA_SUCCESS;
+    unlock(route);
+    CUstreamCaptureMode mode = capture_relax();
+    CUresult result = (only_asks ? driver.event_query : driver.event_synchronize)(marker->event);
+    /* After a fault this fails too; after anything else it is a second way to wait. */
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY) {
+        struct context_switch entered = context_enter(route->context);
+        result = (only_asks ? driver.stream_query : driver.stream_synchronize)(CU_STREAM_LEGACY);
+        context_leave(entered);
+    }
+    capture_restore(mode);
+    lock(route);
+    if (result == CUDA_SUCCESS)
+        note_finished(&route->lanes.lane[index], marker);
+    marker_let_go(marker);
+    return result;
+}
+
+/* By now the other lanes' work is usually known to be over, which saves calls to the driver. */
+CUresult route_cover_end(const struct route_cover *cover, CUresult result, bool only_asks)
+{
+    struct route *route = cover->route;
+    if (!route)
+        return result;
+    struct lanes *lanes = &route->lanes;
+    lock(route);
+    if (result == CUDA_SUCCESS)
+        note_finished(&lanes->lane[cover->lane], cover->own);
+    marker_let_go(cover->own);
+    for (int other = 0; other < lanes->count && result == CUDA_SUCCESS; other++)
+        if (other != cover->lane && rule(ROUTE_MADE_GOOD))
+            result = await_lane(route, other, cover->span, only_asks);
+    if (!--lanes->waiters)
+        lanes->awaited_before = 0;
+    unlock(route);
+    return result;
 }
 
 struct route_ticket route_wait_before(struct route *route, struct stream *stream)
@@ -57,56 +113,15 @@ void route_wait_after(struct route *route, struct stream *stream, struct route_t
     unlock(route);
 }
 
-static void make_good(struct route *route)
+size_t route_owed(struct route *route, struct marker *markers[LANES_MAX])
 {
-    if (!route->unfinished || !rule(ROUTE_MADE_GOOD))
-        return;
-    struct lanes *lanes = &route->lanes;
-    struct context_switch entered = context_enter(route->context);
+    size_t count = 0;
     lock(route);
-    lanes_seal_all(lanes);
-    for (int index = 0; index < lanes->count; index++) {
-        const struct stream *stream = lanes->lane[index].stream;
-        if (!stream || stream == &route->side)
-            continue;
-        lanes_wait_end(lanes, index, lanes_wait_begin(lanes, index));
-        lanes_cover(lanes, stream, lanes->epoch);
-    }
-    route_cover_per_thread(route);
-    unlock(route);
-    context_leave(entered);
-}
-
-static void make_unreadable(struct route *route)
-{
-    lock(route);
-    route_count_work(route, true);
-    unlock(route);
-}
-
-static void for_each_route(void (*action)(struct route *))
-{
-    if (option(OPTION_MODE) < MODE_OVERLAP)
-        return;
-    for (struct context *context = NULL; (context = context_visit_next(context));)
-        if (context->rewrites->route)
-            action(context->rewrites->route);
-}
-
-void route_unplaced_before(void)
-{
-    for_each_route(make_good);
-}
-
-void route_unplaced_after(void)
-{
-    for_each_route(make_unreadable);
-}
-
-size_t route_owed(struct route *route, CUevent events[LANES_MAX])
-{
-    lock(route);
-    size_t count = lanes_owed(&route->lanes, events);
+    struct span span = {0, route->lanes.owed + 1};
+    /* Work below the floor may have no marker, but the routed write itself is behind it. */
+    for (int index = 0; index < route->lanes.count; index++)
+        if ((markers[count] = marker_hold(lanes_marker(&route->lanes, index, span))))
+            count++;
     unlock(route);
     return count;
 }

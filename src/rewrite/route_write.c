@@ -25,7 +25,7 @@ static struct stream *choose(struct route *route, const struct conflicts *confli
         if (!lane->stream)
             continue;
         if (lane->stream->handle == current &&
-            (follows || (!conflicts->lanes && lanes_is_settled(lanes, index, lane->last))))
+            (follows || (!conflicts->lanes && lane->last <= lane->finished)))
             return lane->stream;
         if (follows && (!followed || followed == &route->side))
             followed = lane->stream;
@@ -37,7 +37,8 @@ static enum reason place_write(struct route *route, const struct uses *uses, str
 {
     if (route->laneless)
         return REASON_MANY_STREAMS;
-    if (route->unreadable || (route_cannot_read(route, uses) && rule(ROUTE_UNREADABLE)))
+    if (route->unreadable ||
+        ((route_cannot_read(route, uses) || process.hidden_uses) && rule(ROUTE_UNREADABLE)))
         return REASON_UNREADABLE;
     /* A write that could not be noted would not be waited for. */
     if (!touches_have_room(&route->touches, &route->lanes, uses->count))
@@ -49,6 +50,7 @@ static enum reason place_write(struct route *route, const struct uses *uses, str
     if (!*stream)
         return REASON_MANY_STREAMS;
     route_order(route, *stream, uses, false);
+    lanes_borrow(&route->lanes, (*stream)->lane);
     route->lanes.lane[(*stream)->lane].writers++;
     return REASON_NONE;
 }
@@ -69,6 +71,7 @@ void route_write_after(struct route *route, struct stream *stream, const struct 
     lock(route);
     route_confirm(route, stream, uses, ticket);
     route->lanes.lane[stream->lane].writers--;
+    atomic_store_explicit(&route->ever_dropped, true, memory_order_relaxed);
     if (skips_wait)
         route->lanes.owed = route->lanes.epoch;
     route->dropped = ++route->lanes.epoch;

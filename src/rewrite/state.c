@@ -4,6 +4,7 @@
 #include "base/rules.h"
 #include "fill/fill.h"
 #include "record/summary.h"
+#include "rewrite/advice.h"
 #include "rewrite/debt.h"
 #include "rewrite/route.h"
 #include "track/imports.h"
@@ -40,6 +41,14 @@ CUresult relaxed_legacy_wait(void)
     return result;
 }
 
+CUresult relaxed_query(CUstream stream)
+{
+    CUstreamCaptureMode mode = capture_relax();
+    CUresult result = driver.stream_query(stream);
+    capture_restore(mode);
+    return result;
+}
+
 static void equip(struct context *context)
 {
     struct rewrites *rewrites = context->rewrites;
@@ -54,7 +63,7 @@ static void equip(struct context *context)
 static void free_context(struct context *context)
 {
     if (context && context->rewrites) {
-        free(context->rewrites->route);
+        route_free(context->rewrites->route);
         fill_run_forget(context->rewrites->run);
         mailbox_forget(&context->rewrites->mailbox);
         free(context->rewrites);
@@ -134,6 +143,9 @@ void state_end_context(struct context *context)
 enum reason state_permits(struct call *call, enum option_id enabled_by)
 {
     call_announce(call);
+    if (!rewriting() && option(enabled_by) &&
+        (enabled_by == OPTION_COPIES || enabled_by == OPTION_FREES))
+        advice_note_observed(call);
     if (!rewriting())
         return REASON_OBSERVING;
     if (!option(enabled_by))

@@ -44,7 +44,8 @@ enum reason state_permits(struct call *call, enum option_id enabled_by);
 CUstreamCaptureMode capture_relax(void);
 void capture_restore(CUstreamCaptureMode mode);
 
-/* Synchronises the legacy stream between the two. */
+/* Between the two, these synchronise the legacy stream, and query any. */
 CUresult relaxed_legacy_wait(void);
+CUresult relaxed_query(CUstream stream);
 
 #endif

@@ -13,6 +13,11 @@ static bool is_placed(const struct stream *stream)
     return stream && stream->kind != STREAM_UNKNOWN;
 }
 
+static bool may_use_any_stream(const struct call *call)
+{
+    return call->stream ? call->stream->kind == STREAM_UNKNOWN : !call->names_no_stream;
+}
+
 static void settle_debt(struct call *call, const struct submission *submission)
 {
     bool pays = false;
@@ -32,7 +37,7 @@ void submit_before(struct call *call, struct submission *submission)
     call_announce(call);
     settle_debt(call, submission);
     if (!is_placed(stream))
-        route_unplaced_before();
+        route_unplaced_before(may_use_any_stream(call));
     else if (stream_is_blocking(stream))
         submission->ticket = route_before(stream->context->rewrites->route, stream,
                                           submission->uses, submission->covers);
@@ -43,12 +48,13 @@ uint64_t submit_after(struct call *call, const struct submission *submission)
     struct stream *stream = call->stream;
     struct work work = submission->work;
     if (!is_placed(stream)) {
-        route_unplaced_after();
+        route_unplaced_after(may_use_any_stream(call));
         work.doubt = rule(LISTED_CALLS) ? REASON_UNLISTED : REASON_NONE;
-    } else if (stream->kind == STREAM_LEGACY ? submission->barrier : stream_is_blocking(stream)) {
+    } else if (stream_is_blocking(stream)) {
         /* Captured work does not run, but the same stream's later work must not count on it. */
         route_after(stream->context->rewrites->route, stream,
-                    process.captures ? &uses_anything : submission->uses, submission->ticket);
+                    process.captures ? &uses_anything : submission->uses, submission->ticket,
+                    submission->barrier);
     }
     if (stream && stream->kind != STREAM_UNKNOWN && stream_is_blocking(stream))
         self.last_stream = stream->kind == STREAM_LEGACY ? NULL : stream->handle;
@@ -67,7 +73,7 @@ CUresult submit_forward(struct call *call, struct submission *submission)
 
 CUresult submit_unlisted(struct call *call)
 {
-    struct submission submission = {.uses = &uses_anything, .covers = true};
+    struct submission submission = {.uses = &uses_anything, .work.opaque = true, .covers = true};
     if (rule(LISTED_CALLS))
         submission.work.doubt = REASON_UNLISTED;
     else if (rule(OTHER_CALLS_PAY))
@@ -78,14 +84,20 @@ CUresult submit_unlisted(struct call *call)
 void submit_settle(struct call *call)
 {
     debt_pay(call);
-    route_unplaced_before();
+    route_unplaced_before(true);
+}
+
+void submit_crossed(void)
+{
+    route_unplaced_after(false);
+    work_submitted(NULL, (struct work){.doubt = REASON_UNLISTED});
 }
 
 struct wait wait_before(struct call *call)
 {
     struct wait wait = {.position = work_position(), .debt = debt_serial()};
     if (call->stream && !is_placed(call->stream))
-        route_unplaced_before();
+        route_unplaced_before(true);
     else if (call->context && (!call->stream || stream_is_blocking(call->stream)))
         wait.ticket = route_wait_before(call->context->rewrites->route, call->stream);
     process_disturb(); /* last, or repeats in between would count as covered */

@@ -19,7 +19,7 @@ struct submission {
 extern const struct uses uses_nothing;
 extern const struct uses uses_anything;
 
-/* With no call->stream, the work may go to any stream of any context. */
+/* With no call->stream, the work may go to any context. */
 void submit_before(struct call *call, struct submission *submission);
 
 /* Once the driver has taken the work. Returns its number. */
@@ -33,6 +33,9 @@ CUresult submit_unlisted(struct call *call);
 
 /* Leaves nothing owed and no barrier dropped, before calls that we may not see. */
 void submit_settle(struct call *call);
+
+/* After a copy that CUDA orders with other contexts' work too. Settle before it. */
+void submit_crossed(void);
 
 /* Around a call that waits for, or queries, all earlier work in call->stream; or with no stream,
  * in call->context. Call _after only if it found that work ended. */

@@ -5,6 +5,7 @@
 #include "rewrite/rewrite.h"
 #include "rewrite/state.h"
 #include "rewrite/submit.h"
+#include "track/process.h"
 
 static bool covers_marker(const struct call *call)
 {
@@ -29,6 +30,15 @@ static enum reason skip(struct call *call, const struct outlook *outlook, CUresu
     return REASON_REWRITTEN;
 }
 
+/* The driver gives a pool's spare memory back, and ends stream-ordered frees, only in a
+ * synchronise.
+ */
+static enum reason permits(struct call *call, enum option_id enabled_by)
+{
+    enum reason reason = state_permits(call, enabled_by);
+    return !reason && process.pools && rule(SYNC_TRIMS_POOLS) ? REASON_POOLS : reason;
+}
+
 static enum reason attempt(struct call *call, CUresult *result)
 {
     if (!call->context || (call->stream && call->stream->kind == STREAM_UNKNOWN))
@@ -36,12 +46,12 @@ static enum reason attempt(struct call *call, CUresult *result)
     struct outlook outlook = work_outlook(call->context, call->stream);
     call->facts.needless = outlook.idle;
     if (outlook.idle) {
-        enum reason reason = state_permits(call, OPTION_IDLE_WAITS);
+        enum reason reason = permits(call, OPTION_IDLE_WAITS);
         return reason ? reason : REASON_REWRITTEN;
     }
     if (!option(OPTION_SKIP_SYNCS))
         return REASON_EXPLICIT;
-    enum reason reason = state_permits(call, OPTION_SKIP_SYNCS);
+    enum reason reason = permits(call, OPTION_SKIP_SYNCS);
     return reason ? reason : skip(call, &outlook, result);
 }
 
@@ -58,15 +68,8 @@ CUresult rewrite_synchronize(struct call *call)
         debt_pay(call);
     struct wait wait = wait_before(call);
     struct route_cover cover = route_cover_begin(call_route(call), call->stream);
-    result = call_forward(call);
-    if (result == CUDA_SUCCESS)
+    result = cover.instead ? driver.event_synchronize(cover.instead) : call_forward(call);
+    if (result == CUDA_SUCCESS && !cover.instead)
         wait_after(call, &wait);
-    CUevent late = route_cover_end(cover);
-    if (late && result == CUDA_SUCCESS) {
-        CUstreamCaptureMode mode = capture_relax();
-        if (driver.event_synchronize(late) != CUDA_SUCCESS)
-            result = call_forward(call); /* the stream is behind that work by now */
-        capture_restore(mode);
-    }
-    return result;
+    return route_cover_end(&cover, result, false);
 }

@@ -54,7 +54,7 @@ enum reason write_on_debt(struct call *call, const struct outlook *outlook,
     struct route_ticket ticket = route_before(route, legacy, NULL, false);
     if (engine_submit(context, carrier, write, legacy->handle) != CUDA_SUCCESS)
         return REASON_FAILED;
-    route_after(route, legacy, NULL, ticket);
+    route_after(route, legacy, NULL, ticket, true);
     work_submitted(legacy, (struct work){.ours = carrier != CARRIER_DRIVER});
     return REASON_REWRITTEN;
 }

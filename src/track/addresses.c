@@ -1,22 +1,54 @@
 #include "track/addresses.h"
 
 #include "base/options.h"
-#include "track/books.h"
+#include "base/rules.h"
 #include "track/process.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 typedef unsigned char lanes __attribute__((vector_size(16)));
 
 enum {
     ALLOWANCE_MAX = 32768,
-    ALLOWANCE_PER_CALL = 4
+    ALLOWANCE_PER_CALL = 4,
+    SAMPLES = 64
 };
+
+/* Below overlap, the first copies are read to tell whether that mode would gain. */
+static atomic_int samples_left = SAMPLES;
 static atomic_int allowance = ALLOWANCE_MAX;
+
+/* The driver tells nobody where the device heap is. It takes the addresses for it as it does for
+ * allocations, and so near them, or else from a range that it reserves at 8 GiB. Pairs of small
+ * integers look like the start of that range, which the context itself has taken first. */
+#define NEAR (UINT64_C(1) << 42)
+#define LOW_END (UINT64_C(1) << 36)
+#define SMALL_INTEGERS (UINT32_C(1) << 20)
+
+struct search {
+    struct bounds booked, near;
+    unsigned low_step; /* low addresses are looked for at multiples of this */
+};
+
+/* Tables of small integers look like addresses, and each costs a system call. A program that sends
+ * them so often that asking would outweigh any gain is taken to have sent a pointer. */
+static bool can_afford_to_ask(void)
+{
+    return atomic_fetch_sub_explicit(&allowance, 1, memory_order_relaxed) > 0;
+}
+
+static void earn_allowance(void)
+{
+    int left = atomic_load_explicit(&allowance, memory_order_relaxed);
+    if (left < ALLOWANCE_MAX)
+        atomic_store_explicit(&allowance, (left < 0 ? 0 : left) + ALLOWANCE_PER_CALL,
+                              memory_order_relaxed);
+}
 
 static uint64_t word_at(const unsigned char *bytes)
 {
@@ -32,38 +64,75 @@ static lanes lanes_at(const unsigned char *bytes)
     return value;
 }
 
-/* Whether any of the 16 words that start here has top bytes that fit the bounds. */
-static bool may_hold_address(const unsigned char *bytes, struct bounds bounds)
+static struct search search_for(unsigned low_step)
 {
-    if (bounds.most >> 48)
+    struct search search = {books_bounds(), books_device_bounds(), low_step};
+    if (search.near.most) {
+        search.near.least -= search.near.least < NEAR ? search.near.least : NEAR;
+        search.near.most += NEAR;
+    }
+    return search;
+}
+
+static bool is_within(uint64_t word, struct bounds bounds)
+{
+    return word >= bounds.least && word <= bounds.most;
+}
+
+static bool may_be_unbooked(uint64_t word, struct bounds near)
+{
+    if (word >> 32 == 0 || (word < NEAR && (uint32_t)word < SMALL_INTEGERS))
+        return false;
+    return word < LOW_END || is_within(word, near);
+}
+
+/* Whether any of the 16 words that start here has top bytes that fit. */
+static bool may_hold_address(const unsigned char *bytes, const struct search *search)
+{
+    static const lanes offsets = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    struct bounds booked = search->booked;
+    uint64_t least = booked.least < search->near.least ? booked.least : search->near.least;
+    uint64_t most = booked.most > search->near.most ? booked.most : search->near.most;
+    if (booked.most >> 48)
         return true;
-    unsigned char low = (unsigned char)(bounds.least >> 40);
-    unsigned char spread = (unsigned char)((bounds.most >> 40) - low);
+    unsigned char low = (unsigned char)(least >> 40);
+    unsigned char spread = (unsigned char)((most >> 48 ? 0xff : most >> 40) - low);
     lanes top = lanes_at(bytes + 6) | lanes_at(bytes + 7);
-    lanes hits = (lanes)((top == 0) & ((lanes)(lanes_at(bytes + 5) - low) <= spread));
+    lanes fifth = lanes_at(bytes + 5);
+    lanes is_low = (lanes)((fifth == 0) & ((lanes)(lanes_at(bytes + 4) - 1) < 15) &
+                           ((lanes_at(bytes + 3) | (lanes_at(bytes + 2) & 0xf0)) != 0) &
+                           ((offsets & (unsigned char)(search->low_step - 1)) == 0));
+    lanes hits = (lanes)(top == 0) & ((lanes)((lanes)(fifth - low) <= spread) | is_low);
     uint64_t halves[2];
     memcpy(halves, &hits, sizeof halves);
     return (halves[0] | halves[1]) != 0;
 }
 
-void addresses_scan(const void *bytes, size_t size, void (*found)(uint64_t address, void *state),
-                    void *state)
+static void scan(const unsigned char *data, size_t size, unsigned low_step,
+                 void (*found)(uint64_t address, void *state), void *state)
 {
-    const unsigned char *data = bytes;
-    struct bounds bounds = books_bounds();
+    struct search search = search_for(low_step);
     size_t starts = size < sizeof(uint64_t) ? 0 : size - sizeof(uint64_t) + 1;
     for (size_t block = 0; block < starts; block += sizeof(lanes)) {
         size_t end = block + sizeof(lanes);
         if (end > starts)
             end = starts;
-        else if (!may_hold_address(data + block, bounds))
+        else if (!may_hold_address(data + block, &search))
             continue;
         for (size_t at = block; at < end; at++) {
             uint64_t word = word_at(data + at);
-            if (word >= bounds.least && word <= bounds.most)
+            if (is_within(word, search.booked) ||
+                (may_be_unbooked(word, search.near) && (word >= NEAR || at % low_step == 0)))
                 found(word, state);
         }
     }
+}
+
+void addresses_scan(const void *bytes, size_t size, void (*found)(uint64_t address, void *state),
+                    void *state)
+{
+    earn_allowance();
+    scan(bytes, size, 1, found, state);
 }
 
 /* Below 1 GiB there is only the program's image and heap; mmap starts there even with MAP_32BIT.
@@ -71,13 +140,6 @@ void addresses_scan(const void *bytes, size_t size, void (*found)(uint64_t addre
 static bool could_be_host(uint64_t word, uint64_t image, uint64_t heap_end)
 {
     return (word >= image && word <= heap_end) || (word >> 48 == 0 && word >> 30 != 0);
-}
-
-/* Tables of small integers look like addresses, and each costs a system call. A program that sends
- * them so often that asking would outweigh any gain is taken to have sent a pointer. */
-static bool can_afford_to_ask(void)
-{
-    return atomic_fetch_sub_explicit(&allowance, 1, memory_order_relaxed) > 0;
 }
 
 static bool is_mapped(uint64_t address)
@@ -88,6 +150,37 @@ static bool is_mapped(uint64_t address)
     bool mapped = mincore((void *)page, 1, &resident) == 0 || errno != ENOMEM;
     errno = saved;
     return mapped;
+}
+
+static bool is_readable(uint64_t address)
+{
+    int saved = errno;
+    char byte = 0;
+    struct iovec to = {&byte, 1};
+    struct iovec from = {(void *)address, 1};
+    bool readable = process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
+    errno = saved;
+    return readable;
+}
+
+/* On the host, the driver reserves the addresses of device memory and allows no access to them. */
+bool address_is_unknown(uint64_t address)
+{
+    struct place place;
+    if (!may_be_unbooked(address, search_for(1).near) || books_find(address, &place) ||
+        !rule(ROUTE_UNKNOWN_ADDRESS))
+        return false;
+    return !can_afford_to_ask() || books_ask_driver(address).kind != MEMORY_PAGEABLE ||
+           (is_mapped(address) && !is_readable(address));
+}
+
+bool address_half_is_booked(const void *bytes)
+{
+    uint32_t half;
+    memcpy(&half, bytes, sizeof half);
+    uint64_t least = (uint64_t)half << 32;
+    return half && books_overlap((struct bounds){least, least + UINT32_MAX}) &&
+           rule(ROUTE_UNKNOWN_ADDRESS);
 }
 
 static bool is_host_pointer(uint64_t word)
@@ -107,8 +200,7 @@ void addresses_notice_host(const void *bytes, size_t size)
 {
     if (!process.device_reads_host || process.host_pointers || size < sizeof(uint64_t))
         return;
-    if (allowance < ALLOWANCE_MAX)
-        allowance += ALLOWANCE_PER_CALL;
+    earn_allowance();
     uint64_t image = getauxval(AT_PHDR);
     uint64_t heap_end = (uintptr_t)sbrk(0);
     for (size_t at = 0; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t)) {
@@ -120,15 +212,49 @@ void addresses_notice_host(const void *bytes, size_t size)
     }
 }
 
+static bool is_followed(void)
+{
+    return !process.hidden_uses && (option(OPTION_MODE) >= MODE_OVERLAP || samples_left > 0);
+}
+
+bool addresses_are_watched(void)
+{
+    return is_followed() || (option(OPTION_MODE) >= MODE_SAFE && process.device_reads_host &&
+                             !process.host_pointers);
+}
+
+static bool starts_with_upper_half(uint64_t dst, size_t size)
+{
+    return size >= sizeof(uint32_t) && dst % sizeof(uint64_t) == sizeof(uint32_t);
+}
+
+bool addresses_fit(uint64_t dst, size_t size)
+{
+    return size >= sizeof(uint64_t) || starts_with_upper_half(dst, size);
+}
+
 static void escape(uint64_t address, void *state)
 {
     (void)state;
-    books_escape(address);
+    if (!process.hidden_uses && !books_escape(address) && address_is_unknown(address))
+        process.hidden_uses = true;
 }
 
-void addresses_sent(const void *bytes, size_t size)
+void addresses_sent(const void *bytes, size_t size, uint64_t dst)
 {
     addresses_notice_host(bytes, size);
-    if (option(OPTION_MODE) >= MODE_OVERLAP)
-        addresses_scan(bytes, size, escape, NULL);
+    if (!is_followed())
+        return;
+    if (option(OPTION_MODE) < MODE_OVERLAP)
+        samples_left--;
+    if (starts_with_upper_half(dst, size) && address_half_is_booked(bytes))
+        process.hidden_uses = true;
+    /* At other offsets, any array of integers would seem to hold low addresses. */
+    earn_allowance();
+    scan(bytes, size, sizeof(uint32_t), escape, NULL);
+}
+
+void address_sent(uint64_t address)
+{
+    addresses_sent(&address, sizeof address, 0);
 }

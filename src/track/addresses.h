@@ -2,17 +2,34 @@
 #ifndef ASYNCFILL_TRACK_ADDRESSES_H
 #define ASYNCFILL_TRACK_ADDRESSES_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "track/books.h"
 
-/* Calls found() with each 8 bytes, at any alignment, that lie within the books' bounds. */
+/* Calls found() with each 8 bytes of a kernel's argument, at any alignment, that may be an address
+ * of device memory. */
 void addresses_scan(const void *bytes, size_t size, void (*found)(uint64_t address, void *state),
                     void *state);
+
+/* For one that reaches no allocation in the books: whether it may point into other memory that
+ * kernels use, such as the device heap. */
+bool address_is_unknown(uint64_t address);
+
+/* Whether the 4 bytes may be the upper half of an allocation's address. */
+bool address_half_is_booked(const void *bytes);
 
 /* Where the device can use ordinary host memory, takes note of any aligned pointer to it. */
 void addresses_notice_host(const void *bytes, size_t size);
 
-/* Takes note of the addresses in the source of a small copy. */
-void addresses_sent(const void *bytes, size_t size);
+/* Whether anything rests on knowing the addresses that are sent. */
+bool addresses_are_watched(void);
+
+/* Whether a write of `size` bytes at `dst` has room for an address, or for the upper half of one.
+ */
+bool addresses_fit(uint64_t dst, size_t size);
+
+/* Takes note of the addresses in a few bytes that are written at `dst`. */
+void addresses_sent(const void *bytes, size_t size, uint64_t dst);
+
+/* Any kernel may now reach this address. */
+void address_sent(uint64_t address);
 
 #endif

@@ -12,6 +12,8 @@ static const struct place pageable = {.kind = MEMORY_PAGEABLE, .begin = 1, .end 
 static struct tree records; /* of places, by where they begin */
 static _Atomic uint64_t least = UINT64_MAX;
 static _Atomic uint64_t most;
+static _Atomic uint64_t device_least = UINT64_MAX;
+static _Atomic uint64_t device_most;
 static atomic_uint visible;
 static _Atomic uint64_t escapes;
 static atomic_uint escaped;
@@ -72,6 +74,10 @@ void books_add(const struct place *place)
         least = place->begin;
     if (place->end > most)
         most = place->end;
+    if (place->kind != MEMORY_PINNED && place->begin < device_least)
+        device_least = place->begin;
+    if (place->kind != MEMORY_PINNED && place->end > device_most)
+        device_most = place->end;
     track_unlock();
 }
 
@@ -88,18 +94,25 @@ bool books_remove(uint64_t begin, struct place *removed)
     return found;
 }
 
-bool books_set_kept(uint64_t begin, bool kept)
+void books_set_kept(uint64_t begin, bool kept)
 {
-    track_lock();
     struct place *record = tree_find(&records, begin);
-    bool changed = record && record->kept != kept;
-    if (changed) {
-        record->kept = kept;
-        escaped -= record->escaped;
-        record->escaped = false;
-    }
+    if (!record)
+        return;
+    record->kept = kept;
+    escaped -= record->escaped;
+    record->escaped = false;
+}
+
+bool books_overlap(struct bounds range)
+{
+    if (range.most < least || range.least > most)
+        return false;
+    track_lock();
+    const struct place *record = at_or_below(range.most);
+    bool overlaps = record && record->end >= range.least;
     track_unlock();
-    return changed;
+    return overlaps;
 }
 
 bool books_find(uint64_t address, struct place *place)
@@ -140,13 +153,12 @@ size_t books_reached(uint64_t address, struct place found[2])
     return live;
 }
 
-void books_escape(uint64_t address)
+bool books_escape(uint64_t address)
 {
     struct place *reached[2];
-    if (!rule(ROUTE_ESCAPED))
-        return;
     track_lock();
-    for (size_t i = 0, count = reached_locked(address, reached); i < count; i++) {
+    size_t count = reached_locked(address, reached);
+    for (size_t i = 0; i < count && rule(ROUTE_ESCAPED); i++) {
         struct place *place = reached[i];
         if (place->kept || place->escaped)
             continue;
@@ -156,6 +168,7 @@ void books_escape(uint64_t address)
         escaped_visible += place_is_visible(place);
     }
     track_unlock();
+    return count != 0;
 }
 
 struct place books_ask_driver(uint64_t address)
@@ -215,6 +228,11 @@ unsigned books_escaped_visible(void)
 struct bounds books_bounds(void)
 {
     return (struct bounds){least, most};
+}
+
+struct bounds books_device_bounds(void)
+{
+    return (struct bounds){device_least, device_most};
 }
 
 unsigned books_visible(void)

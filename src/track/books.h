@@ -4,16 +4,22 @@
 
 #include "track/context.h"
 
+/* What cuMemAllocPitch was asked for, or with no rows, cuMemAlloc. */
+struct request {
+    uint64_t width;
+    uint32_t rows, element;
+};
+
 struct place {
     enum memory_kind kind;
     uint64_t begin, end;
     const struct context *context;
-    unsigned unloads; /* of a symbol: how many modules had been unloaded when it was booked */
-    bool keepable;    /* from cuMemAlloc */
-    bool kept;        /* freed by the program, but not by us */
-    bool padded;      /* the driver's allocation is one byte longer */
-    bool escaped;     /* its address was in a copy or a texture */
-    bool unreadable;  /* write-combined, and so very slow for the host to read */
+    struct request request; /* of width 0 if it cannot be kept */
+    unsigned unloads;       /* of a symbol: how many modules had been unloaded when it was booked */
+    bool kept;              /* freed by the program, but not by us */
+    bool padded;            /* the driver's allocation is one byte longer */
+    bool escaped;           /* its address was in a copy or a texture */
+    bool unreadable;        /* write-combined, and so very slow for the host to read */
 };
 
 /* Replaces whatever it overlaps. If there is no memory for the record, rewriting stops. */
@@ -22,8 +28,8 @@ void books_add(const struct place *place);
 /* Removes the allocation that starts at `begin`; if there is one, returns true and its record. */
 bool books_remove(uint64_t begin, struct place *removed);
 
-/* Returns whether the allocation's state changed. */
-bool books_set_kept(uint64_t begin, bool kept);
+/* For the cache, with the lock held. */
+void books_set_kept(uint64_t begin, bool kept);
 
 /* The allocation that holds `address`, kept ones included; a padded one holds its pad. */
 bool books_find(uint64_t address, struct place *place);
@@ -31,8 +37,8 @@ bool books_find(uint64_t address, struct place *place);
 /* The live allocations that an address counts for: one that holds it and one that ends at it. */
 size_t books_reached(uint64_t address, struct place found[2]);
 
-/* From now on any kernel may reach those. */
-void books_escape(uint64_t address);
+/* From now on any kernel may reach those. Returns whether the address counts for any block. */
+bool books_escape(uint64_t address);
 
 /* What kind of memory this is, asking the driver where the books cannot say. */
 struct place books_classify(uint64_t address);
@@ -52,6 +58,12 @@ struct bounds {
     uint64_t least, most;
 };
 struct bounds books_bounds(void);
+
+/* The same for device memory alone. */
+struct bounds books_device_bounds(void);
+
+/* Whether an allocation lies within the range, at least in part. */
+bool books_overlap(struct bounds range);
 
 unsigned books_visible(void);         /* live pinned, registered and managed allocations */
 unsigned books_escaped_visible(void); /* those of them that any kernel may reach */

@@ -12,7 +12,6 @@ struct repeat {
     bool starts_early;   /* launches may overtake, since no kernel of ours is left or to come */
     uint64_t begin, end; /* for a memset, within these bytes */
     unsigned char shift; /* the logarithm of its element's size */
-    bool barrier;        /* it is one between several streams */
 };
 
 struct call {
@@ -24,7 +23,9 @@ struct call {
     struct stream *stream;   /* NULL if the call names none */
     struct use *use_room;    /* for USES_MAX, outliving the handler */
     struct repeat repeat;
-    bool made_blocking; /* `target` has become the blocking form */
+    unsigned effects;     /* of its row in the table of entry points */
+    bool names_no_stream; /* so its work can be in none but a legacy one */
+    bool made_blocking;   /* `target` has become the blocking form */
     bool announced;
     bool excluded;
 };

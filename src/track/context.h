@@ -88,6 +88,9 @@ struct stream *stream_find(struct context *current, CUstream handle);
 struct stream *stream_add(struct context *context, CUstream handle, bool blocking);
 void stream_remove(struct stream *stream);
 
+/* Asks the driver, while any capture is open. */
+bool stream_in_capture(const struct stream *stream);
+
 /* For context_retire, with the lock held. */
 void streams_forget(const struct context *context);
 

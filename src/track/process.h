@@ -20,6 +20,7 @@ struct process {
     atomic_bool always_reached; /* any kernel may reach memory that the host sees */
     atomic_bool host_pointers;  /* the device was given an address of ordinary host memory */
     atomic_bool hidden_uses;    /* any kernel may reach memory that its arguments do not show */
+    atomic_bool pools;          /* the program allocates or frees in stream order */
     atomic_bool budgets;        /* the program asked how much memory is free */
     atomic_bool tells_apart;    /* the program asked for a buffer ID */
     atomic_bool dependent_launch; /* the program lets kernels start before their predecessors end */

@@ -1,3 +1,4 @@
+#include "base/driver.h"
 #include "base/tree.h"
 #include "track/context.h"
 #include "track/process.h"
@@ -31,6 +32,13 @@ struct stream *stream_find(struct context *current, CUstream handle)
     if (last.stream)
         return last.stream;
     return current ? &current->unknown : NULL;
+}
+
+bool stream_in_capture(const struct stream *stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return process.captures && driver.stream_capturing(stream->handle, &status) == CUDA_SUCCESS &&
+           status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 static void remove_locked(struct stream *stream)

@@ -11,10 +11,10 @@
 /* A parameter block is at most 32,764 bytes. */
 enum {
     PARAMETERS_MAX = 32764,
-    WIDE_MAX = 64
+    WIDE_MAX = 128
 };
 
-/* The parameters of one kernel that are wide enough to hold an address. */
+/* The parameters of one kernel that are wide enough to hold an address, or half of one. */
 struct layout {
     size_t count;
     struct {
@@ -49,11 +49,15 @@ void uses_add_bytes(struct uses *uses, const struct place *place, uint64_t addre
     add(uses, place, (struct use){address, address + bytes, place->begin, address});
 }
 
-static void add_pointer(uint64_t address, void *uses)
+static void add_pointer(uint64_t address, void *state)
 {
+    struct uses *uses = state;
     struct place found[2];
-    for (size_t i = 0, count = books_reached(address, found); i < count; i++)
+    size_t count = books_reached(address, found);
+    for (size_t i = 0; i < count; i++)
         add(uses, &found[i], (struct use){found[i].begin, found[i].end, found[i].begin, address});
+    if (!count && !uses->unreadable)
+        uses->unreadable = address_is_unknown(address);
 }
 
 /* A launch takes a CUfunction or a CUkernel, and each query refuses the other kind. */
@@ -76,7 +80,7 @@ static bool query_layout(CUfunction function, struct layout *layout)
         CUresult result = parameter_size(function, index, &size);
         if (result != CUDA_SUCCESS)
             return result == CUDA_ERROR_INVALID_VALUE; /* past the last one */
-        if (size < sizeof(uint64_t))
+        if (size < sizeof(uint32_t))
             continue;
         if (layout->count == WIDE_MAX || size > PARAMETERS_MAX)
             return false;
@@ -110,7 +114,9 @@ static bool find_layout(CUfunction handle, struct layout *layout)
 static void read_bytes(struct uses *uses, const void *bytes, size_t size)
 {
     addresses_notice_host(bytes, size);
-    if (uses)
+    if (uses && size == sizeof(uint32_t))
+        uses->unreadable |= address_half_is_booked(bytes);
+    else if (uses)
         addresses_scan(bytes, size, add_pointer, uses);
 }
 

@@ -8,8 +8,9 @@ static _Atomic uint64_t position; /* written under the lock */
 static uint64_t unplaced_at;      /* the latest work whose stream is not known */
 static uint64_t doubt_at;
 static uint64_t ours_at;
+static uint64_t opaque_at;
 static enum reason doubt;
-static uint32_t last_thread_id;
+static atomic_uint last_thread_id;
 static struct {
     uint32_t thread, context;
 } submitter;
@@ -69,6 +70,8 @@ uint64_t work_submitted(struct stream *stream, struct work work)
         process_disturb();
     if (work.ours)
         ours_at = now;
+    if (work.opaque)
+        opaque_at = now;
     if (work.doubt) {
         doubt = work.doubt;
         doubt_at = now;
@@ -126,6 +129,11 @@ void work_waited(struct context *context, struct stream *stream, uint64_t from)
     track_unlock();
 }
 
+bool work_has_one_thread(void)
+{
+    return last_thread_id <= 1 && self.id == last_thread_id;
+}
+
 void work_forget(const struct context *context)
 {
     if (submitter.context == context->id)
@@ -162,6 +170,7 @@ struct outlook work_outlook(const struct context *context, const struct stream *
         .others_busy = unplaced || context->blocking.busy > (unsigned)own,
         .after_kernel = context->kernel_at == now && context->legacy.submitted_at == now &&
                         is_busy(&context->legacy),
+        .opaque_unfinished = opaque_at > context->waited_at,
         .ours_unfinished = ours_at > context->waited_at,
     };
     track_unlock();

@@ -11,6 +11,7 @@ struct work {
     bool routine;      /* forwarded work of the commonest kinds, which is no disturbance */
     bool kernel;
     bool reaching; /* a kernel that may reach pinned or managed memory, if there is any */
+    bool opaque;   /* it may run host code */
     bool ours;     /* carried by one of our kernels */
 };
 
@@ -26,6 +27,9 @@ void work_waited(struct context *context, struct stream *stream, uint64_t positi
 /* Keeps waits until the next full one, in every context. */
 void work_doubt(enum reason reason);
 
+/* Whether no thread but this one has ever submitted. */
+bool work_has_one_thread(void);
+
 /* For context_retire, with the lock held. */
 void work_forget(const struct context *context);
 
@@ -35,6 +39,7 @@ struct outlook {
     bool non_blocking_busy; /* some of it may be outside the legacy stream's barrier */
     bool others_busy;       /* some of it is in a blocking stream but the one asked about */
     bool after_kernel;      /* the latest submission is a kernel in the legacy stream */
+    bool opaque_unfinished; /* host code may be waiting its turn in a stream */
     bool ours_unfinished;   /* one of our kernels may be running */
 };
 
