@@ -2,8 +2,8 @@ add_library(scenario_table STATIC table.c)
 target_include_directories(scenario_table PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(scenario_table PUBLIC asyncfill_strict)
 
-set(sources capture common errors frees lifetime main paying quiet readbacks routing shapes sharing
-            syncs threads uploads uses)
+set(sources addresses advice borrowing capture common errors frees lifetime main paying quiet
+            readbacks releases routing shapes sharing syncs threads uploads uses)
 list(TRANSFORM sources REPLACE ".+" "program/\\0.c")
 add_library(scenarios OBJECT ${sources})
 target_link_libraries(scenarios PUBLIC kit scenario_table)
@@ -33,6 +33,7 @@ if(TARGET kernels_gpu)
   asyncfill_add_program(scenarios_gpu_managed scenarios kernels_gpu_managed)
   asyncfill_add_suite(test_scenarios_gpu suite/test_scenarios_gpu.c)
   target_link_libraries(test_scenarios_gpu PRIVATE scenario_trials)
+  set_tests_properties(test_scenarios_gpu PROPERTIES RUN_SERIAL ON) # some take all of its memory
   add_dependencies(test_scenarios_gpu scenarios_gpu scenarios_gpu_per_thread scenarios_gpu_shared
                    scenarios_gpu_managed asyncfill)
 endif()

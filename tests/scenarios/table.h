@@ -5,8 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The program prints these around each scenario's own output. */
+/* The program prints the first and last around each scenario's own output. */
 #define BEGIN_LINE "begin %s\n"
+#define SKIPPED_LINE "skipped for want of "
 #define PASSED_LINE "passed %s\n"
 
 enum mode {
@@ -30,7 +31,10 @@ enum trait {
     COLD = 1 << 1,     /* makes the first CUDA call itself */
     SIM_ONLY = 1 << 2, /* needs a device that only the simulated driver can be */
     CORE = 1 << 3,     /* also runs with the shared runtime, and with per-thread default streams */
-    MANAGED_VARIABLE = 1 << 4 /* runs in the build that has one */
+    MANAGED_VARIABLE = 1 << 4, /* runs in the build that has one */
+    ALONE = 1 << 5,    /* counts or takes the device's memory, so no other process may run */
+    OPTIONAL = 1 << 6, /* needs what few machines have; any other skip is a failure */
+    OWN_PROCESS = LASTING | COLD | ALONE
 };
 
 enum {
@@ -44,10 +48,11 @@ struct row {
     unsigned traits;
     const char *env[ROW_ENV_MAX];
     const char *guards; /* a rule without which it must fail */
-    /* In the modes that rewrite, what stderr must show: */
+    /* In the modes that rewrite, and for text in observe too, what stderr must show: */
     const char *rewrites; /* the summary's label for a kind of call, of which some were rewritten */
     const char *keeps;    /* the same, of which none was */
     const char *says;     /* some text, once */
+    const char *omits;    /* some text, never */
 };
 
 extern const struct row rows[];

@@ -1,4 +1,5 @@
 #include "scenario.h"
+#include "scenarios/table.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@ enum {
 
 void skip(const char *lacking)
 {
-    printf("skipped for want of %s\n", lacking);
+    printf(SKIPPED_LINE "%s\n", lacking);
 }
 
 void expect_wait_kept(void)

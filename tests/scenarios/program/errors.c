@@ -84,3 +84,18 @@ void calls_without_a_context_fail_as_before(void)
     MUST(DRIVER(cuCtxPushCurrent)(context));
     NOTE(download(x));
 }
+
+/* With any error that stays, the calls that need no driver otherwise return it too. */
+void sticky_error_reaches_every_call(void)
+{
+    word *x = device_words(1);
+    MUST(cudaFree(allocate(MIB)));
+    MUST(cudaDeviceSynchronize());
+    LAUNCH(store, NULL, .dst = NULL);
+    cudaError_t error = cudaDeviceSynchronize();
+    EXPECT(error);
+    void *memory = NULL;
+    EXPECT_EQ(cudaMalloc(&memory, MIB), error);
+    EXPECT_EQ(cudaMemset(x, 0, sizeof(word)), error);
+    kit_abandon();
+}

@@ -119,46 +119,7 @@ void questions_about_kept_blocks_do_not_wait(void)
     MUST(cudaFree(block));
     struct cudaPointerAttributes attributes;
     MUST(cudaPointerGetAttributes(&attributes, block));
-    size_t available = 0;
-    size_t total = 0;
-    MUST(cudaMemGetInfo(&available, &total));
     gate_open(gate);
-}
-
-void kept_memory_counts_as_free(void)
-{
-    MUST(cudaFree(allocate(256)));
-    size_t before = 0;
-    size_t after = 0;
-    size_t total = 0;
-    MUST(cudaMemGetInfo(&before, &total));
-    MUST(cudaFree(allocate((size_t)8 * MIB)));
-    MUST(cudaMemGetInfo(&after, &total));
-    EXPECT_EQ(after, before);
-}
-
-/* Each of these runs on a device of 64 MiB. */
-static void keep_most_of_the_device(void)
-{
-    word *block = allocate((size_t)40 * MIB);
-    slow_work(NULL);
-    MUST(cudaFree(block));
-}
-
-void allocation_takes_kept_memory_back(void)
-{
-    keep_most_of_the_device();
-    MUST(cudaFree(allocate((size_t)48 * MIB)));
-    void *memory = NULL;
-    EXPECT_EQ(cudaMalloc(&memory, (size_t)80 * MIB), cudaErrorMemoryAllocation);
-}
-
-void pool_takes_kept_memory_back(void)
-{
-    keep_most_of_the_device();
-    void *memory = NULL;
-    MUST(cudaMallocAsync(&memory, (size_t)48 * MIB, NULL));
-    MUST(cudaFreeAsync(memory, NULL));
 }
 
 static unsigned long long buffer_id(const word *block)
@@ -192,6 +153,38 @@ void reuse_keeps_the_size(void)
         NOTE(size);
         MUST(cudaFree(block));
     }
+}
+
+void reuse_keeps_the_pitch(void)
+{
+    static const size_t shapes[][2] = {{1000, 8}, {1000, 8}, {4096, 2}, {512, 16}, {1000, 8}};
+    word *seen = device_words(1);
+    MUST(cudaFree(allocate(8192)));
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        void *matrix = NULL;
+        size_t pitch = 0;
+        MUST(cudaMallocPitch(&matrix, &pitch, shapes[i][0], shapes[i][1]));
+        NOTE(pitch);
+        word *last = (word *)((char *)matrix + pitch * (shapes[i][1] - 1) + shapes[i][0]) - 1;
+        LAUNCH(store, NULL, .dst = last, .value = i);
+        LAUNCH(add, NULL, .dst = seen, .src = last, .delay_us = 500);
+        MUST(cudaFree(matrix));
+        EXPECT_EQ(download(seen), i);
+    }
+}
+
+void pitched_free_does_not_wait(void)
+{
+    void *first = NULL;
+    void *second = NULL;
+    size_t pitch = 0;
+    MUST(cudaMallocPitch(&first, &pitch, 3000, 70));
+    volatile word *gate = gate_close(NULL);
+    MUST(cudaFree(first));
+    MUST(cudaMallocPitch(&second, &pitch, 3000, 70));
+    gate_open(gate);
+    EXPECT(first == second);
+    MUST(cudaFree(second));
 }
 
 void reuse_keeps_to_the_context(void)

@@ -115,3 +115,21 @@ void stream_synchronise_adds_no_barrier(void)
     LAUNCH(store, working, .dst = flag, .value = 1);
     EXPECT_EQ(download(released), 1);
 }
+
+/* A synchronise gives back what a pool holds above its release threshold, which is 0. */
+void idle_wait_trims_a_pool(void)
+{
+    word *x = device_words(1);
+    cudaMemPool_t pool = NULL;
+    MUST(cudaDeviceGetDefaultMemPool(&pool, 0));
+    for (int whole_device = 0; whole_device < 2; whole_device++) {
+        void *memory = NULL;
+        uint64_t held = 1;
+        MUST(cudaMallocAsync(&memory, (size_t)64 * MIB, NULL));
+        MUST(cudaFreeAsync(memory, NULL));
+        download(x);
+        MUST(whole_device ? cudaDeviceSynchronize() : cudaStreamSynchronize(NULL));
+        MUST(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &held));
+        EXPECT_EQ(held, 0);
+    }
+}

@@ -13,7 +13,7 @@
 enum {
     WORKERS = 4,
     TRIALS_MAX = 4096,
-    PROCESSES_MAX = 512,
+    PROCESSES_MAX = 1024,
     PROCESS_TRIALS_MAX = COMMAND_WORDS_MAX - 1
 };
 
@@ -26,12 +26,13 @@ struct process {
 static struct trial trials[TRIALS_MAX];
 static struct process processes[PROCESSES_MAX];
 static size_t trial_count, process_count;
+static pthread_rwlock_t device = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 static struct {
     pthread_mutex_t lock;
     bool verbose;
     double start, seconds;
-    size_t next_process, unfinished_processes, judged, failures;
+    size_t next_process, unfinished_processes, judged, skipped, failures;
     enum {
         WAITING,
         JUDGED,
@@ -69,25 +70,15 @@ static void add(const struct row *row, struct setting setting, bool shared)
     processes[index].trials[processes[index].count++] = &trials[trial_count++];
 }
 
-/* Processes start CUDA one at a time, so only the largest group of scenarios runs in every mode.
- * One that needs a process to itself gets the mode that does all that safe does, and more. */
-static unsigned modes_of(const struct row *row, enum build build)
-{
-    if (row->traits & (LASTING | COLD))
-        return row->modes & OVERLAP ? OVERLAP : row->modes & SAFE;
-    unsigned modes = row->modes & (row->again ? PRELOADED : EVERY_MODE);
-    return row->env[0] || build != BUILD_DEFAULT ? modes & (BARE | SAFE | OVERLAP) : modes;
-}
-
 static void add_row(const struct row *row, enum build build, bool gpu)
 {
-    unsigned modes = modes_of(row, build);
-    unsigned rewriting = modes & REWRITING;
+    unsigned modes = row->modes & (row->again ? PRELOADED : EVERY_MODE);
+    unsigned telling = modes & REWRITING ? modes & REWRITING : modes & OBSERVE;
     for (unsigned mode = BARE; mode <= FORCE; mode <<= 1) {
-        bool reads_stderr = row_reads_stderr(row) && mode == (rewriting & -rewriting);
-        struct setting setting = {gpu, build, mode, .env = mode == BARE ? NULL : row->env};
+        bool reads_stderr = row_reads_stderr(row) && mode == (telling & -telling);
+        struct setting setting = {gpu, build, mode, .env = gpu && mode == BARE ? NULL : row->env};
         if (modes & mode)
-            add(row, setting, !(row->traits & (LASTING | COLD)) && !reads_stderr);
+            add(row, setting, !(row->traits & OWN_PROCESS) && !reads_stderr);
     }
 }
 
@@ -127,19 +118,31 @@ static void report_failures(bool compare)
     }
 }
 
+static void count_verdict(struct trial *trial)
+{
+    progress.states[trial - trials] = JUDGED;
+    if (!trial_was_skipped(trial) || trial->failure) {
+        progress.judged++;
+    } else if (trial->row->traits & OPTIONAL) {
+        fprintf(stderr, "%s in %s: %s", trial->row->name, mode_name(trial->setting.mode),
+                trial->output);
+        progress.skipped++;
+    } else {
+        trial->failure = format("it was %s", trial->output);
+        progress.judged++;
+    }
+}
+
 static void report(const struct process *process, size_t first, size_t count, double start)
 {
     pthread_mutex_lock(&progress.lock);
     for (size_t i = first; i < first + count; i++)
-        progress.states[process->trials[i] - trials] = JUDGED;
-    progress.judged += count;
+        count_verdict(process->trials[i]);
     const struct trial *trial = process->trials[first];
-    const char *output = trial->output ? trial->output : "";
     if (progress.verbose)
-        fprintf(stderr, "%5.1f s: process %td of %zu took %.1f s in %s: %s and %zu more%s\n",
+        fprintf(stderr, "%5.1f s: process %td of %zu took %.1f s in %s: %s and %zu more\n",
                 now() - progress.start, process - processes + 1, process_count, now() - start,
-                mode_name(trial->setting.mode), trial->row->name, count - 1,
-                strstr(output, "skipped") ? " (skipped)" : "");
+                mode_name(trial->setting.mode), trial->row->name, count - 1);
     report_failures(process->shared);
     pthread_mutex_unlock(&progress.lock);
 }
@@ -169,7 +172,10 @@ static void *work(void *unused)
         pthread_mutex_unlock(&progress.lock);
         if (!more)
             return NULL;
+        bool alone = processes[index].trials[0]->row->traits & ALONE;
+        (alone ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&device);
         run_process(&processes[index]);
+        pthread_rwlock_unlock(&device);
     }
 }
 
@@ -211,8 +217,10 @@ size_t plan_run(bool gpu)
     in_parallel(WORKERS, work, NULL);
     report_failures(true);
 
-    fprintf(stderr, "%zu of %zu scenario runs failed; %zu processes, %.0f s\n", progress.failures,
-            progress.judged, process_count, now() - progress.start);
+    fprintf(stderr,
+            "%zu of %zu scenario runs failed, and %zu more were skipped; %zu processes, %.0f s\n",
+            progress.failures, progress.judged, progress.skipped, process_count,
+            now() - progress.start);
     if (progress.unfinished_processes)
         fprintf(stderr, "out of time with %zu processes unfinished; SCENARIO_SKIP=%zu goes on\n",
                 progress.unfinished_processes, progress.next_process);

@@ -71,7 +71,7 @@ START_TEST(scenario_passes)
         if (trial.failure)
             trial_print(&trial);
         ck_assert_msg(!trial.failure, "%s failed", row->name);
-        ck_assert_msg(!strstr(trial.output, "skipped"), "%s %s", row->name, trial.output);
+        ck_assert_msg(!trial_was_skipped(&trial), "%s %s", row->name, trial.output);
         trial_free(&trial);
     }
 }
@@ -83,6 +83,8 @@ START_TEST(scenario_fails_without_its_rule)
     enum build build = row->traits & MANAGED_VARIABLE ? BUILD_MANAGED_VARIABLE : BUILD_DEFAULT;
     struct trial trial = first_failure(row, build, row->guards);
     ck_assert_msg(trial.failure, "%s passes without %s", row->name, row->guards);
+    ck_assert_msg(trial.caught, "%s proves nothing of %s: %.500s", row->name, row->guards,
+                  trial.failure);
     trial_free(&trial);
 }
 END_TEST

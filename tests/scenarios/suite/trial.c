@@ -1,14 +1,14 @@
 #include "trial.h"
 
 #include "programs/command.h"
+#include "sim/sim.h"
 #include "summary.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    TIME_LIMIT_S = 40,
-    HANG_LIMIT_S = 5 /* where a hang is one of the failures that we hope for */
+    TIME_LIMIT_S = 40
 };
 
 const char *mode_name(enum mode mode)
@@ -28,7 +28,7 @@ bool row_runs_in(const struct row *row, enum build build, bool gpu)
 
 bool row_reads_stderr(const struct row *row)
 {
-    return row->rewrites || row->keeps || row->says;
+    return row->rewrites || row->keeps || row->says || row->omits;
 }
 
 static struct command command_for(const struct setting *setting)
@@ -62,9 +62,11 @@ static char *output_of(const struct row *row, const char *out)
     return output;
 }
 
-static char *judge_stderr(const struct row *row, const char *err)
+static char *judge_stderr(const struct row *row, enum mode mode, const char *err)
 {
-    if (row->rewrites && summary_rewritten(err, row->rewrites) <= 0)
+    if (row->omits && (!strstr(err, "asyncfill: mode") || strstr(err, row->omits)))
+        return format("no summary without \"%s\" was printed\n%s", row->omits, err);
+    if (row->rewrites && mode != OBSERVE && summary_rewritten(err, row->rewrites) <= 0)
         return format("no %s were rewritten\n%s", row->rewrites, err);
     if (row->keeps && summary_rewritten(err, row->keeps) > 0)
         return format("some %s were rewritten\n%s", row->keeps, err);
@@ -80,6 +82,9 @@ static size_t judge(struct trial *const trials[], size_t count, const struct chi
     size_t last = 0;
     while ((trials[last]->output = output_of(trials[last]->row, child->out)) && last + 1 < count)
         last++;
+    trials[last]->caught =
+        !child->timed_out && (child->status == SIM_EXIT_DEADLOCK ||
+                              (child->status == EXIT_FAILURE && strstr(child->err, "expected")));
     if (child->status != 0 || !trials[last]->output)
         trials[last]->failure = format("%s %d, after %zu other scenarios in the process\n%s",
                                        child->timed_out ? "timed out; status" : "status",
@@ -97,11 +102,10 @@ size_t trials_run(struct trial *const trials[], size_t count, bool read_stderr)
      * queues make a context slower to create. */
     if (first->setting.gpu && count > 1)
         command_set(&command, "CUDA_DEVICE_MAX_CONNECTIONS=32");
-    const char *rule = first->setting.dropped_rule;
-    struct child child = command_run(&command, rule && *rule ? HANG_LIMIT_S : TIME_LIMIT_S);
+    struct child child = command_run(&command, TIME_LIMIT_S);
     size_t judged = judge(trials, count, &child);
-    if (read_stderr && !first->failure && (first->setting.mode & REWRITING))
-        first->failure = judge_stderr(first->row, child.err);
+    if (read_stderr && !first->failure && (first->setting.mode & (OBSERVE | REWRITING)))
+        first->failure = judge_stderr(first->row, first->setting.mode, child.err);
     child_free(&child);
     command_free(&command);
     return judged;
@@ -109,9 +113,16 @@ size_t trials_run(struct trial *const trials[], size_t count, bool read_stderr)
 
 void trial_compare(struct trial *trial, const struct trial *bare)
 {
-    if (!trial->failure && bare->output && strcmp(trial->output, bare->output) != 0)
-        trial->failure =
-            format("it printed\n%sand a bare run printed\n%s", trial->output, bare->output);
+    if (trial->failure || !bare->output || strcmp(trial->output, bare->output) == 0)
+        return;
+    trial->failure =
+        format("it printed\n%sand a bare run printed\n%s", trial->output, bare->output);
+    trial->caught = true;
+}
+
+bool trial_was_skipped(const struct trial *trial)
+{
+    return trial->output && strstr(trial->output, SKIPPED_LINE);
 }
 
 void trial_print(const struct trial *trial)

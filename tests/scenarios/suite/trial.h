@@ -28,6 +28,7 @@ struct trial {
     struct setting setting;
     char *output;  /* the scenario's own part of stdout */
     char *failure; /* NULL if it passed */
+    bool caught; /* the failure is a wrong value or a proven deadlock, not a crash or a time-out */
 };
 
 const char *mode_name(enum mode mode);
@@ -40,6 +41,8 @@ size_t trials_run(struct trial *const trials[], size_t count, bool read_stderr);
 
 /* Fails a trial whose output differs from that of a bare one. */
 void trial_compare(struct trial *trial, const struct trial *bare);
+
+bool trial_was_skipped(const struct trial *trial);
 
 /* Writes a failure to stderr, with the command that repeats it. */
 void trial_print(const struct trial *trial);

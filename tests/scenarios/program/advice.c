@@ -1,0 +1,70 @@
+/* The summary recommends a mode only to a program that it would speed up. */
+#include "scenario.h"
+
+enum {
+    ROUNDS = 40
+};
+
+static void alternate(cudaStream_t first, cudaStream_t second, word *x, word *y)
+{
+    for (word i = 0; i < ROUNDS; i++) {
+        clear(x);
+        LAUNCH(add, first, .dst = x + 1, .src = x, .value = i, .delay_us = 100);
+        clear(y);
+        LAUNCH(add, second, .dst = y + 2, .src = y, .value = i, .delay_us = 100);
+    }
+    EXPECT_EQ(download(x + 1), ROUNDS - 1);
+    EXPECT_EQ(download(y + 2), ROUNDS - 1);
+}
+
+void serialised_streams_are_told_of_overlap(void)
+{
+    struct stage s = set_stage();
+    alternate(s.first, s.second, s.x, s.other);
+}
+
+void unused_streams_get_no_advice(void)
+{
+    struct stage s = set_stage();
+    alternate(NULL, NULL, s.x, s.other);
+    alternate(s.first, s.first, s.x, s.other);
+}
+
+void streams_that_share_get_no_advice(void)
+{
+    struct stage s = set_stage();
+    alternate(s.first, s.second, s.x, s.x);
+}
+
+void streams_with_a_table_get_no_advice(void)
+{
+    struct stage s = set_stage();
+    upload_address(s.table, s.seen);
+    alternate(s.first, s.second, s.x, s.other);
+}
+
+static void upload_before_each_kernel(word *result)
+{
+    word *x = device_words(5);
+    for (word i = 0; i < ROUNDS; i++) {
+        upload(x, i);
+        LAUNCH(add, NULL, .dst = result, .src = x);
+    }
+    EXPECT_EQ(download(result), ROUNDS - 1);
+}
+
+void unreached_pinned_memory_is_told_of_overlap(void)
+{
+    pinned_words(1);
+    upload_before_each_kernel(device_words(5));
+}
+
+void reached_pinned_memory_gets_no_advice(void)
+{
+    upload_before_each_kernel(pinned_words(1));
+}
+
+void small_uploads_are_told_of_safe(void)
+{
+    upload_before_each_kernel(device_words(5));
+}
