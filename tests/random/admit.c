@@ -1,5 +1,5 @@
 /* Whether a step is a valid call at this point, races aside. */
-#include "random/model.h"
+#include "random/gate.h"
 
 static bool place_is_usable(const struct program *program, const struct step *step,
                             struct place place, unsigned allowed, bool is_source)
@@ -9,17 +9,18 @@ static bool place_is_usable(const struct program *program, const struct step *st
     unsigned memory = memory_at(program, place);
     if (!(memory & allowed) || place.first + step->count > BUFFER_WORDS)
         return false;
-    if (memory == IN(TABLE) && place.first % 2)
+    if ((memory & IN_TABLES) && place.first % step_words(program, step, place))
         return false;
     if (memory == IN(PAGEABLE) && (allowed & IN(DEVICE)))
         return program->features & WITH_HMM;
     /* Beyond safe mode, kernels may not talk through a variable. */
     bool by_kernel = (step_types[step->kind].traits & KERNEL) || step->kind == STEP_CAPTURE_BEGIN;
-    bool kernel_writes = is_source ? step->kind == STEP_PUBLISH : by_kernel;
+    bool kernel_writes = is_source ? step_types[step->kind].traits & ADDRESS : by_kernel;
     if (memory == IN(SYMBOL) && kernel_writes && program->contract != CONTRACT_SAFE)
         return false;
     bool from_peer = is_source && step->kind == STEP_COPY_ASYNC && memory == IN(DEVICE);
-    return (memory & IN_HOST) || from_peer || program->buffers[place.buffer].device == step->device;
+    return (backing_at(program, place) & IN_HOST) || from_peer ||
+           program->buffers[place.buffer].device == step->device;
 }
 
 static bool is_copy_usable(const struct program *program, const struct step *step)
@@ -44,38 +45,30 @@ static bool fits_beside_capture(const struct model *model, const struct step *st
            (step->stream != STREAM_LEGACY || !stream_blocks(capture->stream));
 }
 
-/* How much a call on managed memory or between devices waits for is not documented. */
-static bool fits_beside_gate(const struct program *program, const struct step *step)
-{
-    const struct step_type *type = &step_types[step->kind];
-    if (!(type->traits & EXACT) || (step->kind == STEP_WAIT_EVENT && step->stream == STREAM_LEGACY))
-        return false;
-    if (type->traits & KERNEL)
-        return true;
-    if (step->kind == STEP_COPY_ASYNC && program->buffers[step->src.buffer].device != step->device)
-        return false;
-    unsigned memory = (type->dst_memory ? memory_at(program, step->dst) : 0) |
-                      (type->src_memory ? memory_at(program, step->src) : 0);
-    return !(memory & IN(MANAGED));
-}
-
 static bool is_created(unsigned stream)
 {
     return stream != STREAM_LEGACY && stream != STREAM_PER_THREAD;
 }
 
+/* The table, and so any kernel that follows it, is on the first device. */
+static bool may_be_in_table(const struct program *program, struct place target)
+{
+    if (memory_at(program, target) & IN_HOST)
+        return program->features & WITH_HOST_ADDRESSES;
+    return program->buffers[target.buffer].device == 0;
+}
+
 static bool kind_admits(const struct model *model, const struct step *step)
 {
     const struct program *program = model->program;
+    if (step_types[step->kind].traits & ADDRESS)
+        return may_be_in_table(program, step->src);
     switch (step->kind) {
     case STEP_STORE_BEFORE:
         return step->dst.first + step->count == BUFFER_WORDS;
     case STEP_STORE_THROUGH:
     case STEP_LOAD_THROUGH:
-        return model->contents[step->src.buffer].defined >> step->src.first & 1;
-    case STEP_PUBLISH:
-        return !(memory_at(program, step->src) & IN_HOST) ||
-               (program->features & WITH_HOST_ADDRESSES);
+        return model_holds_address(model, step->src);
     case STEP_WRITE_VARIABLE:
         return step->dst.first == 0;
     case STEP_MEMSET_2D:
@@ -99,6 +92,13 @@ static bool kind_admits(const struct model *model, const struct step *step)
         return model->graph_state == GRAPH_READY && step->device == model->graph.device;
     case STEP_GATE_OPEN:
         return model->gate;
+    case STEP_ALLOCATE_BARELY:
+    case STEP_LAUNCH_WITH_HEAP:
+        return model->device_is_full;
+    case STEP_TRIM_BY_DEVICE:
+        return model->pool_streams;
+    case STEP_TRIM_BY_STREAM:
+        return model->pool_streams == 1U << order_stream_index(step);
     default:
         return true;
     }
@@ -109,8 +109,9 @@ bool model_admits(const struct model *model, const struct step *step)
     const struct program *program = model->program;
     const struct step_type *type = &step_types[step->kind];
     return (!(type->traits & SAFE_ONLY) || program->contract == CONTRACT_SAFE) &&
+           !((type->traits & ALLOCATES) && model->device_is_full) &&
            place_is_usable(program, step, step->dst, type->dst_memory, false) &&
            place_is_usable(program, step, step->src, type->src_memory, true) &&
            (model->graph_state != GRAPH_CAPTURING || fits_beside_capture(model, step)) &&
-           (!model->gate || fits_beside_gate(program, step)) && kind_admits(model, step);
+           (!model->gate || gate_admits(program, step)) && kind_admits(model, step);
 }

@@ -19,23 +19,47 @@ static unsigned row_words(const struct step *step)
     return words;
 }
 
+/* In the model, both halves of an address hold the number of the word that it points to. */
+static word address_of(struct place place)
+{
+    return place.buffer * BUFFER_WORDS + place.first;
+}
+
+struct place model_target(const struct model *model, struct place word_of_table)
+{
+    word address = model->contents[word_of_table.buffer].words[word_of_table.first];
+    return (struct place){address / BUFFER_WORDS % BUFFERS_MAX, address % BUFFER_WORDS};
+}
+
+bool model_holds_address(const struct model *model, struct place slot)
+{
+    const struct contents *table = &model->contents[slot.buffer];
+    return (table->defined >> slot.first & 3) == 3 &&
+           table->words[slot.first] == table->words[slot.first + 1];
+}
+
+static bool touches_nothing(const struct step *step)
+{
+    return step->kind == STEP_CAPTURE_BEGIN || (step_types[step->kind].traits & INERT);
+}
+
 unsigned model_accesses(const struct model *model, const struct step *step,
                         struct access accesses[ACCESSES_MAX])
 {
-    if (step->kind == STEP_CAPTURE_BEGIN || step->kind == STEP_INVALID || step->kind == STEP_SHARE)
+    if (touches_nothing(step))
         return 0;
     if (step->kind == STEP_GRAPH_LAUNCH)
         step = &model->graph;
     const struct step_type *type = &step_types[step->kind];
     unsigned count = 0;
-    if (type->src_memory && step->kind != STEP_PUBLISH)
-        accesses[count++] = words_at(step->src, step->count, false);
+    if (type->src_memory && !(type->traits & ADDRESS))
+        accesses[count++] = words_at(step->src, step_words(model->program, step, step->src), false);
     if (step->kind == STEP_STORE_THROUGH || step->kind == STEP_LOAD_THROUGH)
         accesses[count++] =
-            words_at(model->table[step->src.first], 1, step->kind == STEP_STORE_THROUGH);
+            words_at(model_target(model, step->src), 1, step->kind == STEP_STORE_THROUGH);
     if (!type->dst_memory)
         return count;
-    accesses[count] = words_at(step->dst, step->count, true);
+    accesses[count] = words_at(step->dst, step_words(model->program, step, step->dst), true);
     if (step->kind == STEP_MEMSET_2D)
         accesses[count].words = row_words(step);
     if (step->kind == STEP_REALLOCATE)
@@ -50,17 +74,19 @@ static word *words_of(struct model *model, struct place place)
 
 static word new_word(struct model *model, const struct step *step, unsigned i)
 {
+    if (step_types[step->kind].traits & ADDRESS)
+        return address_of(step->src);
+    if (step_types[step->kind].traits & COPIES)
+        return words_of(model, step->src)[i];
     switch (step->kind) {
     case STEP_MIX:
     case STEP_CAPTURE_BEGIN:
         return words_of(model, step->dst)[i] * 31 + words_of(model, step->src)[i] * 7 + step->value;
     case STEP_LOAD_THROUGH:
-        return *words_of(model, model->table[step->src.first]);
+        return *words_of(model, model_target(model, step->src));
     case STEP_STORE_UNSEEN:
         return 1;
     case STEP_READ_VARIABLE:
-    case STEP_COPY:
-    case STEP_COPY_ASYNC:
         return words_of(model, step->src)[i];
     case STEP_MEMSET_2D:
         if (i % ROW_WORDS >= row_width(step))
@@ -87,26 +113,22 @@ static void forget_buffer(struct model *model, unsigned buffer)
         model->graph_state = GRAPH_NONE;
     for (unsigned table = 0; table < program->buffer_count; table++)
         for (unsigned i = 0; i < BUFFER_WORDS; i++)
-            if (program->buffers[table].memory == MEMORY_TABLE && model->table[i].buffer == buffer)
+            if ((1U << program->buffers[table].memory & IN_TABLES) &&
+                model_target(model, (struct place){table, i}).buffer == buffer)
                 model->contents[table].defined &= ~(1U << i);
 }
 
 void model_compute(struct model *model, struct step *step)
 {
     const struct step *work = step->kind == STEP_GRAPH_LAUNCH ? &model->graph : step;
-    switch (step->kind) {
-    case STEP_CAPTURE_BEGIN:
-    case STEP_INVALID:
-    case STEP_SHARE:
+    if (touches_nothing(step))
         return;
+    switch (step->kind) {
     case STEP_REALLOCATE:
         forget_buffer(model, step->dst.buffer);
         return;
-    case STEP_PUBLISH:
-        model->table[step->dst.first] = step->src;
-        return;
     case STEP_STORE_THROUGH:
-        *words_of(model, model->table[step->src.first]) = step->value;
+        *words_of(model, model_target(model, step->src)) = step->value;
         return;
     case STEP_HOST_FUNCTION:
         host_function_effect(step, words_of(model, step->dst));
@@ -117,7 +139,9 @@ void model_compute(struct model *model, struct step *step)
         step->seen = checksum(words_of(model, step->src), step->count);
         return;
     default:
-        for (unsigned i = 0; step_types[work->kind].dst_memory && i < work->count; i++)
+        for (unsigned i = 0;
+             step_types[work->kind].dst_memory && i < step_words(model->program, work, work->dst);
+             i++)
             words_of(model, work->dst)[i] = new_word(model, work, i);
     }
 }

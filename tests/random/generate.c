@@ -5,75 +5,10 @@
 #include <string.h>
 
 enum {
-    LASTING_PROGRAMS = 6,
-    SHARING_PROGRAMS = 2,
-    POOL_SHARE = 10, /* the last tenth may use a pool, which ends routing in the process */
     STEPS_MIN = 16,
     TRIES_MAX = 200,
     TRIES_FOR_LEANING = 16
 };
-
-unsigned batch_size(bool gpu)
-{
-    return gpu ? 500 : 100;
-}
-
-bool batch_has_hmm(uint64_t seed)
-{
-    return seed / batch_size(false) % 7 == 6;
-}
-
-/* SplitMix64. */
-static unsigned below(uint64_t *random, unsigned limit)
-{
-    uint64_t bits = *random += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return (unsigned)((bits >> 32) * limit >> 32);
-}
-
-/* Most features make the library keep its waits, so each is in a minority of programs. */
-static unsigned choose_features(uint64_t *random, uint64_t seed, bool gpu)
-{
-    static const struct {
-        enum feature feature;
-        unsigned percent;
-    } chances[] = {
-        {WITH_STREAMS, 90},    {WITH_NON_BLOCKING, 45}, {WITH_EVENTS, 35},  {WITH_FREES, 40},
-        {WITH_TABLE, 15},      {WITH_SYMBOL, 20},       {WITH_VISIBLE, 25}, {WITH_POOL, 50},
-        {WITH_HOST_WORK, 15},  {WITH_GRAPHS, 12},       {WITH_GATES, 25},   {WITH_INVALID, 10},
-        {WITH_THREADS, 12},    {WITH_COMPANY, 3},       {WITH_DEVICES, 10}, {WITH_RESET, 2},
-        {WITH_PER_THREAD, 20},
-    };
-    unsigned features = 0;
-    for (size_t i = 0; i < sizeof chances / sizeof *chances; i++)
-        if (below(random, 100) < chances[i].percent)
-            features |= chances[i].feature;
-
-    /* On a GPU a reset is slow, and streams that share a hardware queue would stick at a gate. */
-    if (gpu)
-        features &= ~(unsigned)(WITH_DEVICES | WITH_GATES | WITH_RESET);
-    unsigned left = batch_size(gpu) - (unsigned)(seed % batch_size(gpu));
-    if (left > batch_size(gpu) / POOL_SHARE)
-        features &= ~(unsigned)WITH_POOL;
-    if (left == LASTING_PROGRAMS)
-        features |= WITH_RESET;
-    if (left < LASTING_PROGRAMS)
-        features |= WITH_HOST_ADDRESSES | WITH_TABLE;
-    if (left < LASTING_PROGRAMS)
-        features |= !gpu && batch_has_hmm(seed) ? WITH_HMM : WITH_VISIBLE;
-    if (left <= SHARING_PROGRAMS)
-        features |= WITH_SHARING;
-
-    if (features & WITH_SHARING) /* SYNC_MEMOPS adds waits that the model does not know */
-        features &= ~(unsigned)WITH_GATES;
-    if (features & (WITH_DEVICES | WITH_GATES))
-        features &= ~(unsigned)WITH_RESET;
-    if (features & WITH_COMPANY)
-        features &= ~(unsigned)(WITH_SYMBOL | WITH_GRAPHS | WITH_GATES | WITH_INVALID |
-                                WITH_THREADS | WITH_RESET | WITH_SHARING);
-    return features;
-}
 
 static void add_buffer(struct program *program, uint64_t *random, enum memory memory)
 {
@@ -85,6 +20,7 @@ static void add_buffer(struct program *program, uint64_t *random, enum memory me
     buffer->memory = memory;
     buffer->device = movable ? program->buffer_count % DEVICES_MAX : 0;
     buffer->bytes = sizes[memory == MEMORY_DEVICE ? below(random, 3) : 0];
+    buffer->pitched = buffer->bytes > sizes[0] && below(random, 4) == 0;
 }
 
 static void choose_buffers(struct program *program, uint64_t *random)
@@ -93,8 +29,16 @@ static void choose_buffers(struct program *program, uint64_t *random)
                                           MEMORY_MANAGED};
     for (unsigned i = 2 + below(random, 4); i > 0; i--)
         add_buffer(program, random, MEMORY_DEVICE);
-    if (program->features & WITH_TABLE)
+    if (program->features & BY_ANY_WAY)
         add_buffer(program, random, MEMORY_TABLE);
+    if (program->features & BY_STAGING) {
+        bool pinned = !(program->features & BY_HOST) || below(random, 3) == 0;
+        add_buffer(program, random, pinned ? MEMORY_PINNED_TABLE : MEMORY_MANAGED_TABLE);
+    }
+    if (program->features & BY_DOWNLOAD)
+        add_buffer(program, random, MEMORY_OUTBOX);
+    for (unsigned i = 0; i < 2 && (program->features & WITH_HEAP); i++)
+        add_buffer(program, random, MEMORY_HEAP);
     if (program->features & WITH_SYMBOL)
         add_buffer(program, random, MEMORY_SYMBOL);
     if (program->features & (WITH_HOST_WORK | WITH_HMM))
@@ -120,9 +64,13 @@ static void choose_weights(struct generator *generator)
     for (unsigned kind = 0; kind < STEP_KINDS; kind++) {
         const struct step_type *type = &step_types[kind];
         bool essential = kind == STEP_MIX || kind == STEP_UPLOAD || type->feature;
-        if (type->feature & ~generator->program->features)
+        if (type->feature && !(type->feature & generator->program->features))
             continue;
         generator->weights[kind] = type->weight * (essential + below(&generator->random, 3));
+        /* Only a wait can show that something has been put behind a gate. */
+        if ((kind == STEP_SYNC_STREAM || kind == STEP_QUERY_STREAM) &&
+            (generator->program->features & WITH_GATES))
+            generator->weights[kind] += 2 * type->weight;
         generator->total_weight += generator->weights[kind];
     }
 }
@@ -154,13 +102,38 @@ static struct place choose_place(struct generator *generator, unsigned allowed, 
     struct place place = {below(&generator->random, program->buffer_count), 0};
     for (unsigned i = 0; i < program->buffer_count && !(memory_at(program, place) & allowed); i++)
         place.buffer = (place.buffer + 1) % program->buffer_count;
-    if (memory_at(program, place) == IN(TABLE))
+    if (memory_at(program, place) & IN_TABLES)
         place.first = 2 * below(&generator->random, 2);
     else if (below(&generator->random, 4))
         place.first = count * below(&generator->random, count == 1 ? 2 : BUFFER_WORDS / count);
     else
         place.first = below(&generator->random, BUFFER_WORDS - count + 1);
     return place;
+}
+
+/* Starts an address with either half, or gives it the half that it lacks. */
+static void choose_half(struct generator *generator, struct step *step)
+{
+    const struct model *model = &generator->model;
+    bool is_whole = model_holds_address(model, step->dst);
+    step->dst.first += below(&generator->random, 2);
+    struct place other = {step->dst.buffer, step->dst.first ^ 1};
+    if (!is_whole && (model->contents[other.buffer].defined >> other.first & 1))
+        step->src = model_target(model, other);
+}
+
+/* Moves a write to where an address in the table points, if it may go there. */
+static void aim_at_target(struct generator *generator, struct step *step)
+{
+    const struct program *program = generator->program;
+    struct place slot = choose_place(generator, IN(TABLE), 1);
+    if (memory_at(program, slot) != IN(TABLE) || !model_holds_address(&generator->model, slot))
+        return;
+    struct place target = model_target(&generator->model, slot);
+    if (target.first + step->count > BUFFER_WORDS)
+        target.first = BUFFER_WORDS - step->count;
+    if (memory_at(program, target) & step_types[step->kind].dst_memory)
+        step->dst = target;
 }
 
 static struct step propose(struct generator *generator)
@@ -178,10 +151,23 @@ static struct step propose(struct generator *generator)
         step.dst = choose_place(generator, type->dst_memory, step.count);
     if (type->src_memory)
         step.src = choose_place(generator, type->src_memory, step.count);
+    if ((type->traits & BLOCKING) && below(random, 2))
+        aim_at_target(generator, &step);
+    if (step.kind == STEP_PUBLISH_HALF)
+        choose_half(generator, &step);
     step.value = 1 + below(random, 999);
     step.form = below(random, 12);
     step.slow = below(random, 3) == 0;
     return step;
+}
+
+/* An address that was missed on its way would most likely be noticed if it came again. */
+static bool sends_again(const struct generator *generator, const struct step *step)
+{
+    return (step_types[step->kind].dst_memory & IN_TABLES) &&
+           !(generator->program->features & BY_UPLOAD) &&
+           model_holds_address(&generator->model,
+                               (struct place){step->dst.buffer, step->dst.first & ~1U});
 }
 
 static bool append(struct program *program, struct model *model, struct step step,
@@ -206,9 +192,12 @@ static void add_step(struct generator *generator)
     if ((program->features & WITH_DEVICES) && below(random, 4) == 0)
         generator->device = below(random, DEVICES_MAX);
     unsigned choosy = below(random, 5) < 2 ? TRIES_FOR_LEANING : 0;
-    for (unsigned i = 0; i < TRIES_MAX; i++)
-        if (append(program, &generator->model, propose(generator), i < choosy ? LEANING : LEGAL))
+    for (unsigned i = 0; i < TRIES_MAX; i++) {
+        struct step step = propose(generator);
+        if (!sends_again(generator, &step) &&
+            append(program, &generator->model, step, i < choosy ? LEANING : LEGAL))
             return;
+    }
 }
 
 /* Leaves no capture open and no kernel polling. */
@@ -226,8 +215,13 @@ void program_generate(struct program *program, uint64_t seed, bool gpu)
     static const enum contract contracts[] = {CONTRACT_SAFE, CONTRACT_OVERLAP, CONTRACT_OVERLAP,
                                               CONTRACT_FORCE};
     struct generator generator = {.random = seed * 0xd1342543de82ef95, .program = program};
-    *program = (struct program){.seed = seed, .contract = contracts[below(&generator.random, 4)]};
+    *program = (struct program){
+        .for_gpu = gpu, .seed = seed, .contract = contracts[below(&generator.random, 4)]};
     program->features = choose_features(&generator.random, seed, gpu);
+    /* Only overlap promises to follow addresses, and few programs have these. */
+    if ((program->features & (WITH_HEAP | BY_HALVES | BY_STREAM | BY_STAGING)) &&
+        below(&generator.random, 4))
+        program->contract = CONTRACT_OVERLAP;
     choose_buffers(program, &generator.random);
     choose_weights(&generator);
     model_start(&generator.model, program);
@@ -235,7 +229,6 @@ void program_generate(struct program *program, uint64_t seed, bool gpu)
          left--)
         add_step(&generator);
     finish(program, &generator.model);
-    program->for_gpu = gpu;
 }
 
 step_set program_keep(struct program *program, step_set kept)

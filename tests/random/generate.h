@@ -2,14 +2,7 @@
 #ifndef TESTS_RANDOM_GENERATE_H
 #define TESTS_RANDOM_GENERATE_H
 
-#include "random/program.h"
-
-/* A process runs one batch of consecutive seeds. What would stop all later rewrites in a process,
- * such as exporting memory, is left to the last few programs of a batch. */
-unsigned batch_size(bool gpu);
-
-/* Whether the simulated device of this seed's batch can use ordinary host memory. */
-bool batch_has_hmm(uint64_t seed);
+#include "random/feature.h"
 
 void program_generate(struct program *program, uint64_t seed, bool gpu);
 

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 enum {
-    BUFFER_BYTES = BUFFER_WORDS * sizeof(word)
+    BUFFER_BYTES = BUFFER_WORDS * sizeof(word),
+    PITCH = 512
 };
 
 void use_device(unsigned device)
@@ -43,14 +44,30 @@ cudaEvent_t machine_event(struct machine *machine, const struct step *step)
     return *event;
 }
 
-static void *allocate(const struct buffer *buffer, cudaStream_t stream)
+static void *allocate_rows(size_t bytes)
+{
+    void *memory = NULL;
+    size_t pitch = 0;
+    MUST(cudaMallocPitch(&memory, &pitch, PITCH, bytes / PITCH));
+    EXPECT_EQ(pitch, PITCH);
+    return memory;
+}
+
+static void *allocate(const struct machine *machine, const struct buffer *buffer,
+                      cudaStream_t stream)
 {
     void *memory = NULL;
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    switch (buffer->memory) {
+    switch (backing(buffer->memory)) {
     case MEMORY_DEVICE:
-    case MEMORY_TABLE:
+        if (buffer->pitched)
+            return allocate_rows(buffer->bytes);
         MUST(cudaMalloc(&memory, buffer->bytes));
+        break;
+    case MEMORY_HEAP:
+        LAUNCH(take_from_heap, NULL, .dst = machine->scratch, .count = BUFFER_WORDS);
+        MUST(cudaMemcpy(&memory, machine->scratch, sizeof memory, cudaMemcpyDeviceToHost));
+        EXPECT(memory);
         break;
     case MEMORY_POOL:
         MUST(cudaMallocAsync(&memory, buffer->bytes, stream));
@@ -64,8 +81,7 @@ static void *allocate(const struct buffer *buffer, cudaStream_t stream)
     case MEMORY_MANAGED:
         MUST(cudaMallocManaged(&memory, buffer->bytes, cudaMemAttachGlobal));
         break;
-    case MEMORY_REGISTERED:
-    case MEMORY_PAGEABLE:
+    default:
         memory = aligned_alloc(page, page);
         EXPECT(memory);
         if (buffer->memory == MEMORY_REGISTERED)
@@ -85,11 +101,11 @@ static void release(const struct buffer *buffer, void *memory, cudaStream_t stre
         MUST(cudaHostUnregister(memory));
     if (is_from_malloc(buffer))
         free(memory);
-    else if (buffer->memory == MEMORY_PINNED)
+    else if (backing(buffer->memory) == MEMORY_PINNED)
         MUST(cudaFreeHost(memory));
     else if (buffer->memory == MEMORY_POOL)
         MUST(cudaFreeAsync(memory, stream));
-    else if (buffer->memory != MEMORY_SYMBOL)
+    else if (buffer->memory != MEMORY_SYMBOL && buffer->memory != MEMORY_HEAP)
         MUST(cudaFree(memory));
 }
 
@@ -98,7 +114,7 @@ void machine_reallocate(struct machine *machine, const struct step *step)
     const struct buffer *buffer = &machine->program->buffers[step->dst.buffer];
     cudaStream_t stream = machine_stream(machine, step);
     release(buffer, machine->allocations[step->dst.buffer], stream);
-    machine->allocations[step->dst.buffer] = allocate(buffer, stream);
+    machine->allocations[step->dst.buffer] = allocate(machine, buffer, stream);
 }
 
 static void wait_for_devices(const struct program *program)
@@ -111,23 +127,45 @@ static void wait_for_devices(const struct program *program)
 
 static void copy_buffer(const struct buffer *buffer, void *dst, const void *src)
 {
-    if (1U << buffer->memory & IN_HOST)
+    if (1U << backing(buffer->memory) & IN_HOST)
         memcpy(dst, src, BUFFER_BYTES);
     else
         MUST(cudaMemcpy(dst, src, BUFFER_BYTES, cudaMemcpyDefault));
 }
 
+/* Only kernels reach the heap. */
+static void write_buffer(const struct machine *machine, unsigned index, const word *words)
+{
+    const struct buffer *buffer = &machine->program->buffers[index];
+    word *memory = machine_words(machine, (struct place){index, 0});
+    copy_buffer(buffer, buffer->memory == MEMORY_HEAP ? machine->scratch : memory, words);
+    if (buffer->memory == MEMORY_HEAP)
+        LAUNCH(add, NULL, .dst = memory, .src = machine->scratch, .count = BUFFER_WORDS);
+}
+
+static void read_buffer(const struct machine *machine, unsigned index, word *words)
+{
+    const struct buffer *buffer = &machine->program->buffers[index];
+    const word *memory = machine_words(machine, (struct place){index, 0});
+    if (buffer->memory == MEMORY_HEAP)
+        LAUNCH(add, NULL, .dst = machine->scratch, .src = memory, .count = BUFFER_WORDS);
+    copy_buffer(buffer, words, buffer->memory == MEMORY_HEAP ? machine->scratch : memory);
+}
+
 void machine_start(struct machine *machine)
 {
     const struct program *program = machine->program;
+    use_device(0);
+    if (program->features & (WITH_HEAP | WITH_FULL_DEVICE))
+        MUST(cudaMalloc((void **)&machine->scratch, BUFFER_BYTES));
     for (unsigned index = 0; index < program->buffer_count; index++) {
         const struct buffer *buffer = &program->buffers[index];
         use_device(buffer->device);
-        machine->allocations[index] = allocate(buffer, NULL);
+        machine->allocations[index] = allocate(machine, buffer, NULL);
         word words[BUFFER_WORDS];
         for (unsigned i = 0; i < BUFFER_WORDS; i++)
             words[i] = initial_word(index, i);
-        copy_buffer(buffer, machine_words(machine, (struct place){index, 0}), words);
+        write_buffer(machine, index, words);
     }
     wait_for_devices(program);
 }
@@ -135,6 +173,8 @@ void machine_start(struct machine *machine)
 void machine_reset(struct machine *machine)
 {
     const struct program *program = machine->program;
+    if (machine->captured)
+        MUST(cudaGraphDestroy(machine->captured));
     MUST(cudaDeviceReset());
     for (unsigned index = 0; index < program->buffer_count; index++)
         if (is_from_malloc(&program->buffers[index]))
@@ -149,8 +189,8 @@ static void check_buffer(const struct machine *machine, unsigned index)
     const struct buffer *buffer = &machine->program->buffers[index];
     const struct contents *expected = &machine->program->final[index];
     word words[BUFFER_WORDS];
-    copy_buffer(buffer, words, machine_words(machine, (struct place){index, 0}));
-    for (unsigned i = 0; i < BUFFER_WORDS && buffer->memory != MEMORY_TABLE; i++) {
+    read_buffer(machine, index, words);
+    for (unsigned i = 0; i < BUFFER_WORDS && !(1U << buffer->memory & IN_TABLES); i++) {
         if (!(expected->defined >> i & 1) || words[i] == expected->words[i])
             continue;
         fprintf(stderr, "at the end, in word %u of buffer %u: ", i, index);
@@ -158,15 +198,27 @@ static void check_buffer(const struct machine *machine, unsigned index)
     }
 }
 
+static void finish_step(const struct pending *pending)
+{
+    bool nothing_waited_for_the_gate = !pending->gate || pending->gate[1];
+    EXPECT(nothing_waited_for_the_gate);
+    if (pending->block)
+        MUST(cudaFree(pending->block));
+}
+
 void machine_finish(struct machine *machine)
 {
     const struct program *program = machine->program;
+    machine_make_room(machine);
     wait_for_devices(program);
     for (unsigned index = 0; index < program->buffer_count; index++) {
         use_device(program->buffers[index].device);
         check_buffer(machine, index);
         release(&program->buffers[index], machine->allocations[index], NULL);
     }
+    /* After the downloads, since a synchronise may be skipped on request. */
+    for (unsigned i = 0; i < program->step_count; i++)
+        finish_step(&machine->pending[i]);
     for (unsigned device = 0; device < DEVICES_MAX; device++)
         for (unsigned stream = 0; stream < STREAM_COUNT; stream++)
             if (machine->streams[device][stream])
@@ -174,6 +226,10 @@ void machine_finish(struct machine *machine)
     for (unsigned event = 0; event < EVENTS; event++)
         if (machine->events[event])
             MUST(cudaEventDestroy(machine->events[event]));
+    if (machine->scratch)
+        MUST(cudaFree(machine->scratch));
+    if (machine->captured)
+        MUST(cudaGraphDestroy(machine->captured));
     if (machine->graph)
         MUST(cudaGraphExecDestroy(machine->graph));
 }

@@ -5,11 +5,14 @@
 #include "programs/instruments.h"
 #include "random/program.h"
 
-/* What a step leaves for the device or a host function to use later. */
+/* What a step leaves for the device or a host function to use later, or for the end to check
+ * and release. */
 struct pending {
     const struct step *step;
     word *dst;
     word source[BUFFER_WORDS];
+    volatile word *gate;
+    void *block;
 };
 
 struct machine {
@@ -18,8 +21,11 @@ struct machine {
     cudaStream_t streams[DEVICES_MAX][STREAM_COUNT];
     cudaEvent_t events[EVENTS];
     cudaStream_t capturing;
+    cudaGraph_t captured; /* until it is instantiated */
     cudaGraphExec_t graph;
-    volatile word *gate;
+    volatile word *gate; /* while it is closed */
+    word *scratch;       /* on the way to and from the device heap */
+    size_t capacity;     /* the device's own, while it is made to look full */
     struct pending pending[STEPS_MAX];
     word codes; /* a checksum of the results that are up to the driver */
 };
@@ -31,6 +37,7 @@ void machine_start(struct machine *machine);
 void machine_finish(struct machine *machine);
 
 void machine_reset(struct machine *machine);
+void machine_make_room(struct machine *machine);
 void machine_reallocate(struct machine *machine, const struct step *step);
 
 /* Streams and events are made at their first use. */

@@ -1,5 +1,7 @@
 #include "random/model.h"
 
+#include "random/gate.h"
+
 /* Where a step falls in each of the two orders. */
 struct position {
     step_set self, actual, plain;
@@ -9,7 +11,7 @@ void model_start(struct model *model, const struct program *program)
 {
     *model = (struct model){.program = program};
     for (unsigned buffer = 0; buffer < program->buffer_count; buffer++) {
-        if (program->buffers[buffer].memory == MEMORY_TABLE)
+        if (1U << program->buffers[buffer].memory & IN_TABLES)
             continue;
         model->contents[buffer].defined = (1U << BUFFER_WORDS) - 1;
         for (unsigned i = 0; i < BUFFER_WORDS; i++)
@@ -23,7 +25,7 @@ static bool may_be_routed(const struct program *program, const struct step *step
     const struct step_type *type = &step_types[step->kind];
     bool in_default_stream = (type->traits & BLOCKING) ||
                              (step->kind == STEP_MEMSET_ASYNC && step->stream == STREAM_LEGACY);
-    if (step->kind == STEP_COPY && !(memory_at(program, step->src) & IN_PINNED))
+    if ((type->traits & COPIES) && !(backing_at(program, step->src) & IN_PINNED))
         return false;
     return in_default_stream && type->dst_memory &&
            (memory_at(program, step->dst) & (IN(DEVICE) | IN(POOL) | IN(TABLE)));
@@ -39,11 +41,12 @@ static void wait_openly(struct model *model, step_set steps)
 static void hold_the_host(struct model *model, const struct step *step, struct position at)
 {
     const struct step_type *type = &step_types[step->kind];
-    unsigned dst = type->dst_memory ? memory_at(model->program, step->dst) : 0;
-    unsigned src = type->src_memory ? memory_at(model->program, step->src) : 0;
+    unsigned dst = type->dst_memory ? backing_at(model->program, step->dst) : 0;
+    unsigned src = type->src_memory ? backing_at(model->program, step->src) : 0;
     switch (step->kind) {
     case STEP_UPLOAD:
     case STEP_PUBLISH:
+    case STEP_PUBLISH_HALF:
         /* Only the source has been dealt with: the write may still be on its way. */
         if (dst != IN(MANAGED))
             model->actual.host |= at.actual;
@@ -55,6 +58,7 @@ static void hold_the_host(struct model *model, const struct step *step, struct p
             model->actual.host |= at.actual | at.self;
         return;
     case STEP_COPY:
+    case STEP_SEND:
         if ((dst | src) & IN_PINNED)
             model->actual.host |= at.actual | at.self;
         return;
@@ -90,13 +94,12 @@ static struct position reallocate(struct model *model, const struct step *step, 
     return at;
 }
 
+/* A blocking stream does not answer for later work in the legacy stream, but the legacy stream
+ * answers for other threads' work. */
 static void wait_for_stream(struct model *model, struct step *step)
 {
     step_set covered = order_covered(&model->actual, step);
-    /* Whether a blocking stream answers for later work in the legacy stream is left open. */
-    if (stream_blocks(step->stream))
-        covered |= model->actual.devices[step->device].streams[STREAM_LEGACY] & model->gate;
-    else
+    if (step->stream != STREAM_LEGACY || !(model->program->features & WITH_COMPANY))
         step->finished = !(covered & ~model->actual.host);
     wait_openly(model, covered);
 }
@@ -108,9 +111,36 @@ static void reset(struct model *model)
     model->step_count = step_count;
 }
 
+/* Follows how much of the device is free, and which synchronise would trim the pool. */
+static void note_capacity(struct model *model, const struct step *step)
+{
+    unsigned stream = 1U << order_stream_index(step);
+    switch (step->kind) {
+    case STEP_FILL_DEVICE:
+    case STEP_ALLOCATE_BARELY:
+    case STEP_LAUNCH_WITH_HEAP:
+        model->device_is_full = step->kind == STEP_FILL_DEVICE;
+        return;
+    case STEP_USE_POOL:
+        model->pool_streams |= stream;
+        return;
+    case STEP_REMAKE_STREAM:
+        if (model->pool_streams & stream)
+            model->pool_streams |= 1U << ORDER_STREAMS; /* one that no step can name */
+        return;
+    case STEP_TRIM_BY_DEVICE:
+    case STEP_TRIM_BY_STREAM:
+        model->pool_streams = 0;
+        return;
+    default:
+        return;
+    }
+}
+
 /* Places a step that touches no memory. False if it is not one of those. */
 static bool place_control(struct model *model, struct step *step, struct position at)
 {
+    const struct step_type *type = &step_types[step->kind];
     switch (step->kind) {
     case STEP_RECORD:
         at = submit(model, step, at);
@@ -119,9 +149,8 @@ static bool place_control(struct model *model, struct step *step, struct positio
         model->events_recorded |= 1U << step->event;
         return true;
     case STEP_WAIT_EVENT:
-        order_wait_event(&model->actual, step);
-        order_wait_event(&model->plain, step);
-        *order_stream(&model->actual, step) |= at.self; /* the stream is not idle */
+        order_wait_event(&model->actual, step, at.self);
+        order_wait_event(&model->plain, step, at.self);
         return true;
     case STEP_SYNC_EVENT:
     case STEP_QUERY_EVENT:
@@ -130,9 +159,11 @@ static bool place_control(struct model *model, struct step *step, struct positio
         return true;
     case STEP_SYNC_STREAM:
     case STEP_QUERY_STREAM:
+    case STEP_TRIM_BY_STREAM:
         wait_for_stream(model, step);
         return true;
     case STEP_SYNC_DEVICE:
+    case STEP_TRIM_BY_DEVICE:
         wait_openly(model, model->actual.devices[step->device].all);
         return true;
     case STEP_REMAKE_STREAM:
@@ -152,11 +183,18 @@ static bool place_control(struct model *model, struct step *step, struct positio
     case STEP_GATE_OPEN:
         model->gate = 0;
         return true;
+    case STEP_LAUNCH_WITH_HEAP:
+    case STEP_USE_POOL:
+        submit(model, step, at);
+        return true;
     case STEP_RESET:
         reset(model);
         return true;
     default:
-        return step->kind == STEP_PAUSE || step->kind == STEP_INVALID || step->kind == STEP_SHARE;
+        if (type->traits & FREES)
+            wait_openly(model, model->actual.devices[step->device].all);
+        return (type->traits & INERT) ||
+               (!type->dst_memory && !type->src_memory && step->kind != STEP_GRAPH_LAUNCH);
     }
 }
 
@@ -195,7 +233,7 @@ static bool force_orders_write(const struct model *model, const struct step *wri
 
 static bool force_orders(const struct model *model, const struct step *step, step_set earlier)
 {
-    if (step->kind == STEP_HOST_READ || step->kind == STEP_HOST_WRITE)
+    if (step->kind == STEP_HOST_READ || step->kind == STEP_HOST_WRITE || step->kind == STEP_STAGE)
         return true;
     for (; earlier; earlier &= earlier - 1) {
         const struct step *other = &model->program->steps[__builtin_ctzll(earlier)];
@@ -255,6 +293,8 @@ enum verdict model_apply(struct model *model, struct step *step)
         verdict = judge_accesses(model, step, place_access(model, step, at));
         model_compute(model, step);
     }
-    /* The host would be waiting for a kernel that waits for the host. */
-    return model->actual.host & model->gate ? ILLEGAL : verdict;
+    note_capacity(model, step);
+    if (gate_may_stick(model, step))
+        return ILLEGAL;
+    return shows_end_of_barrier(model, step) ? LEANING : verdict;
 }

@@ -16,9 +16,10 @@ struct model {
     struct order plain; /* what is left without the waits and barriers of memsets and uploads */
     struct cell cells[BUFFERS_MAX][BUFFER_WORDS];
     struct contents contents[BUFFERS_MAX];
-    struct place table[BUFFER_WORDS]; /* where each defined address in the table points */
     unsigned events_recorded;
     step_set gate; /* the kernel that polls for the host, until it is released */
+    bool device_is_full;
+    unsigned pool_streams; /* a bit for each with a free that the pool may still hold */
     enum {
         GRAPH_NONE,
         GRAPH_CAPTURING,
@@ -30,7 +31,7 @@ struct model {
 enum verdict {
     ILLEGAL, /* the model is then spoilt: try steps on a copy */
     LEGAL,
-    LEANING /* legal only thanks to a hidden wait or barrier */
+    LEANING /* legal only thanks to a hidden wait or barrier, or to how far one does not reach */
 };
 
 /* `program` has its buffers, and holds each step that was accepted by the time of the next. */
@@ -60,10 +61,10 @@ enum {
 unsigned model_accesses(const struct model *model, const struct step *step,
                         struct access accesses[ACCESSES_MAX]);
 
-/* IN(...) for the memory at a place. */
-static inline unsigned memory_at(const struct program *program, struct place place)
-{
-    return 1U << program->buffers[place.buffer].memory;
-}
+/* Where a defined word of a table says that its address points. */
+struct place model_target(const struct model *model, struct place word_of_table);
+
+/* Whether the two words there are halves of one address. */
+bool model_holds_address(const struct model *model, struct place slot);
 
 #endif

@@ -1,9 +1,13 @@
 #include "random/order.h"
 
+unsigned order_stream_index(const struct step *step)
+{
+    return step->stream + (step->stream == STREAM_PER_THREAD ? step->thread : 0);
+}
+
 step_set *order_stream(struct order *order, const struct step *step)
 {
-    unsigned own = step->stream == STREAM_PER_THREAD ? step->thread : 0;
-    return &order->devices[step->device].streams[step->stream + own];
+    return &order->devices[step->device].streams[order_stream_index(step)];
 }
 
 static void extend(struct order *order, const struct step *step, step_set steps)
@@ -25,9 +29,9 @@ step_set order_submit(struct order *order, const struct step *step, step_set sel
 }
 
 /* Not counted as a barrier, since a driver may drop a wait for an event that has happened. */
-void order_wait_event(struct order *order, const struct step *step)
+void order_wait_event(struct order *order, const struct step *step, step_set self)
 {
-    extend(order, step, order->events[step->event]);
+    extend(order, step, order->events[step->event] | self);
 }
 
 step_set order_covered(struct order *order, const struct step *step)

@@ -5,23 +5,28 @@
 
 #include "random/program.h"
 
+enum {
+    ORDER_STREAMS = STREAM_PER_THREAD + THREADS_MAX
+};
+
 /* Each set holds the steps that are sure to have ended by that point. */
 struct order {
     step_set host;
     struct device_order {
-        step_set streams[STREAM_PER_THREAD + THREADS_MAX];
+        step_set streams[ORDER_STREAMS];
         step_set blocking; /* in the legacy stream and all that block, destroyed ones too */
         step_set all;
     } devices[DEVICES_MAX];
     step_set events[EVENTS];
 };
 
+unsigned order_stream_index(const struct step *step);
 step_set *order_stream(struct order *order, const struct step *step);
 
 /* Queues a step in its stream, and returns what ends before it starts. */
 step_set order_submit(struct order *order, const struct step *step, step_set self);
 
-void order_wait_event(struct order *order, const struct step *step);
+void order_wait_event(struct order *order, const struct step *step, step_set self);
 
 /* What a synchronise of the step's stream is sure to cover. */
 step_set order_covered(struct order *order, const struct step *step);

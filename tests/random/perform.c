@@ -1,27 +1,40 @@
 /* The CUDA calls behind each kind of step. */
-#include "random/machine.h"
+#include "random/call.h"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    DELAY_US = 150 /* many launches long, so that a missing wait shows on a GPU */
+    DELAY_US = 150, /* many launches long, so that a missing wait shows on a GPU */
+    QUICK_QUERIES = 100,
+    SLOW_QUERIES = 2000
 };
 
-/* A step with its names looked up. */
-struct call {
-    struct machine *machine;
-    const struct step *step;
-    struct pending *pending;
-    cudaStream_t stream;
-    word *dst, *src;
-    size_t bytes;
-};
-
-static void launch(const struct call *call, enum kernel kernel, struct arguments arguments)
+void call_launch(const struct call *call, enum kernel kernel, struct arguments arguments)
 {
     arguments.count = call->step->count;
     arguments.delay_us = call->step->slow ? DELAY_US : 0;
     MUST(kit_launch(kernel, call->step->form % 3 == 0, call->stream, arguments));
+}
+
+void call_note(const struct call *call, int result)
+{
+    call->machine->codes = call->machine->codes * 1009 + 1 + (word)result;
+}
+
+/* Not at the end of the capture, which may be beside a gate: on a GPU this may wait for kernels. */
+static cudaGraphExec_t instantiated(struct machine *machine)
+{
+    if (!machine->captured)
+        return machine->graph;
+    if (machine->graph)
+        MUST(cudaGraphExecDestroy(machine->graph));
+    MUST(cudaGraphInstantiateWithFlags(&machine->graph, machine->captured, 0));
+    MUST(cudaGraphDestroy(machine->captured));
+    machine->captured = NULL;
+    return machine->graph;
 }
 
 static void perform_kernel(const struct call *call)
@@ -34,29 +47,29 @@ static void perform_kernel(const struct call *call)
     switch (step->kind) {
     case STEP_STORE_BEFORE:
         usual.dst += step->count;
-        launch(call, KERNEL_store_before, usual);
+        call_launch(call, KERNEL_store_before, usual);
         break;
     case STEP_STORE_THROUGH:
-        launch(call, KERNEL_store_through, usual);
+        call_launch(call, KERNEL_store_through, usual);
         break;
     case STEP_LOAD_THROUGH:
-        launch(call, KERNEL_load_through, usual);
+        call_launch(call, KERNEL_load_through, usual);
         break;
     case STEP_STORE_UNSEEN:
-        launch(call, KERNEL_mark, (struct arguments){.value = ~(uint64_t)call->dst});
+        call_launch(call, KERNEL_mark, (struct arguments){.value = ~(uint64_t)call->dst});
         break;
     case STEP_READ_VARIABLE:
-        launch(call, KERNEL_read_variable,
-               (struct arguments){.dst = call->dst, .value = step->src.first});
+        call_launch(call, KERNEL_read_variable,
+                    (struct arguments){.dst = call->dst, .value = step->src.first});
         break;
     case STEP_WRITE_VARIABLE:
-        launch(call, KERNEL_write_variable, (struct arguments){.value = step->value});
+        call_launch(call, KERNEL_write_variable, (struct arguments){.value = step->value});
         break;
     case STEP_GRAPH_LAUNCH:
-        MUST(cudaGraphLaunch(call->machine->graph, call->stream));
+        MUST(cudaGraphLaunch(instantiated(call->machine), call->stream));
         break;
     default:
-        launch(call, KERNEL_mix, usual);
+        call_launch(call, KERNEL_mix, usual);
     }
 }
 
@@ -66,8 +79,7 @@ static void perform_kernel(const struct call *call)
 static void keep_from_reading_early(const struct call *call)
 {
     const struct program *program = call->machine->program;
-    enum memory memory = program->buffers[call->step->src.buffer].memory;
-    if (program->for_gpu && (memory == MEMORY_PINNED || memory == MEMORY_REGISTERED))
+    if (program->for_gpu && (backing_at(program, call->step->src) & IN_PINNED))
         MUST(kit_launch(KERNEL_nothing, false, call->stream, (struct arguments){0}));
 }
 
@@ -112,65 +124,34 @@ static void run_host_function(void *pointer)
     host_function_effect(pending->step, pending->dst);
 }
 
+/* A simulated gate never gives up, so the host has to. */
+static bool may_ask_again(const struct machine *machine, unsigned queries)
+{
+    if (!machine->gate || machine->program->for_gpu || queries < QUICK_QUERIES)
+        return true;
+    usleep(1000);
+    return queries < QUICK_QUERIES + SLOW_QUERIES;
+}
+
 static void perform_query(const struct call *call)
 {
     const struct step *step = call->step;
     cudaError_t query = cudaSuccess;
+    unsigned queries = 0;
     do {
         query = step->kind == STEP_QUERY_EVENT ? cudaEventQuery(machine_event(call->machine, step))
                                                : cudaStreamQuery(call->stream);
-    } while (query == cudaErrorNotReady && !step->finished);
+    } while (query == cudaErrorNotReady && !step->finished &&
+             may_ask_again(call->machine, queries++));
     MUST(query);
 }
 
 static void end_capture(struct machine *machine)
 {
-    cudaGraph_t graph = NULL;
-    MUST(cudaStreamEndCapture(machine->capturing, &graph));
-    if (machine->graph)
-        MUST(cudaGraphExecDestroy(machine->graph));
-    MUST(cudaGraphInstantiateWithFlags(&machine->graph, graph, 0));
-    MUST(cudaGraphDestroy(graph));
-}
-
-static int call_wrongly(const struct call *call)
-{
-    size_t too_much = (BUFFER_WORDS - call->step->dst.first) * sizeof(word) + 1;
-    word source[BUFFER_WORDS + 1] = {0};
-    void *memory = NULL;
-    switch (call->step->form % 6) {
-    case 0:
-        return (int)cudaMemset(call->dst, 0, too_much);
-    case 1:
-        return (int)cudaMemcpy(call->dst, source, too_much, cudaMemcpyHostToDevice);
-    case 2:
-        return (int)DRIVER(cuMemsetD32)((CUdeviceptr)call->dst + 1, 0, 1);
-    case 3:
-        return (int)cudaMemset2D(call->dst, 1, 0, 2, 2);
-    case 4:
-        return (int)cudaFree((char *)call->dst + 1);
-    default:
-        MUST(cudaMalloc(&memory, 512));
-        MUST(cudaFree(memory));
-        return (int)cudaFree(memory);
-    }
-}
-
-static int share(const struct call *call)
-{
-    void *memory = call->machine->allocations[call->step->dst.buffer];
-    cudaIpcMemHandle_t handle;
-    unsigned long long id = 0;
-    switch (call->step->form % 3) {
-    case 0:
-        return (int)cudaIpcGetMemHandle(&handle, memory);
-    case 1:
-        return (int)DRIVER(cuPointerSetAttribute)(&(unsigned){1}, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,
-                                                  (CUdeviceptr)memory);
-    default:
-        return (int)DRIVER(cuPointerGetAttribute)(&id, CU_POINTER_ATTRIBUTE_BUFFER_ID,
-                                                  (CUdeviceptr)memory);
-    }
+    cudaGraph_t unused = machine->captured;
+    MUST(cudaStreamEndCapture(machine->capturing, &machine->captured));
+    if (unused)
+        MUST(cudaGraphDestroy(unused));
 }
 
 static bool perform_transfer(const struct call *call)
@@ -199,9 +180,6 @@ static bool perform_transfer(const struct call *call)
         MUST(cudaMemcpyAsync(call->dst, call->pending->source, call->bytes, cudaMemcpyHostToDevice,
                              call->stream));
         return true;
-    case STEP_PUBLISH:
-        MUST(cudaMemcpy(call->dst, &call->src, sizeof call->src, cudaMemcpyHostToDevice));
-        return true;
     case STEP_DOWNLOAD:
     case STEP_DOWNLOAD_ASYNC:
     case STEP_HOST_READ:
@@ -211,9 +189,12 @@ static bool perform_transfer(const struct call *call)
         fill_source(step, call->dst);
         return true;
     case STEP_COPY:
+    case STEP_SEND:
         MUST(cudaMemcpy(call->dst, call->src, call->bytes, cudaMemcpyDefault));
         return true;
     case STEP_COPY_ASYNC:
+    case STEP_SEND_ASYNC:
+    case STEP_FETCH:
         keep_from_reading_early(call);
         MUST(cudaMemcpyAsync(call->dst, call->src, call->bytes, cudaMemcpyDefault, call->stream));
         return true;
@@ -277,21 +258,20 @@ static void perform_control(const struct call *call)
         end_capture(machine);
         break;
     case STEP_GATE_CLOSE:
-        machine->gate = gate_close(call->stream);
+        machine->gate = call->pending->gate = gate_close(call->stream);
         break;
     case STEP_GATE_OPEN:
         *machine->gate = 1; /* gate_open would let all work run */
+        machine->gate = NULL;
         break;
     case STEP_PAUSE:
         let_time_pass();
         break;
-    case STEP_RESET:
-        machine_reset(machine);
+    case STEP_DLOPEN:
+        MUST(dlclose(dlopen(LIBC_SO, RTLD_NOW)));
         break;
     default:
-        machine->codes = machine->codes * 1009 + 1 +
-                         (word)(step->kind == STEP_SHARE ? share(call) : call_wrongly(call));
-        cudaGetLastError();
+        machine_reset(machine);
     }
 }
 
@@ -306,8 +286,10 @@ void machine_perform(struct machine *machine, const struct step *step)
         .stream = machine_stream(machine, step),
         .dst = machine_words(machine, step->dst),
         .src = machine_words(machine, step->src),
-        .bytes = step->count * sizeof(word),
+        .bytes = step_words(machine->program, step, step->dst) * sizeof(word),
     };
+    if (perform_address(&call) || perform_capacity(&call) || perform_misuse(&call))
+        return;
     if (type->traits & KERNEL)
         perform_kernel(&call);
     else if (!perform_transfer(&call) && !perform_wait(&call))

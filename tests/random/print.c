@@ -12,13 +12,15 @@ static void print_stream(unsigned stream, FILE *file)
         fprintf(file, " %sblocking%u", stream_blocks(stream) ? "" : "non_", stream);
 }
 
-static void print_place(const struct program *program, const char *role, struct place place,
-                        unsigned count, FILE *file)
+static void print_place(const struct program *program, const struct step *step, const char *role,
+                        struct place place, FILE *file)
 {
-    static const char *const names[] = {"device", "pool",       "symbol",  "table",
-                                        "pinned", "registered", "managed", "pageable"};
-    fprintf(file, " %s=%s%u[%u:%u]", role, names[program->buffers[place.buffer].memory],
-            place.buffer, place.first, place.first + count);
+    static const char *const names[] = {"device", "pool",       "symbol",       "heap",
+                                        "pinned", "registered", "managed",      "pageable",
+                                        "table",  "outbox",     "pinned_table", "managed_table"};
+    const struct buffer *buffer = &program->buffers[place.buffer];
+    fprintf(file, " %s=%s%u[%u:%u]", role, buffer->pitched ? "pitched" : names[buffer->memory],
+            place.buffer, place.first, place.first + step_words(program, step, place));
 }
 
 static void print_step(const struct program *program, const struct step *step, FILE *file)
@@ -34,10 +36,10 @@ static void print_step(const struct program *program, const struct step *step, F
     if (type->traits & ON_EVENT)
         fprintf(file, " event%u", step->event);
     if (type->dst_memory)
-        print_place(program, "dst", step->dst, step->count, file);
+        print_place(program, step, "dst", step->dst, file);
     if (type->src_memory)
-        print_place(program, "src", step->src, step->count, file);
-    if (type->dst_memory || type->src_memory)
+        print_place(program, step, "src", step->src, file);
+    if (type->dst_memory || type->src_memory || (type->traits & FREES))
         fprintf(file, " value=%u form=%u", step->value, step->form);
     fputc('\n', file);
 }

@@ -31,6 +31,12 @@ void host_function_effect(const struct step *step, volatile word *dst)
         dst[i] = dst[i] * 17 + step->value;
 }
 
+unsigned step_words(const struct program *program, const struct step *step, struct place place)
+{
+    return (memory_at(program, place) & IN_TABLES) && step->kind != STEP_PUBLISH_HALF ? 2
+                                                                                      : step->count;
+}
+
 unsigned row_width(const struct step *step)
 {
     return 1 + step->form % (ROW_WORDS - 1);
@@ -44,4 +50,19 @@ unsigned event_device(const struct program *program, unsigned event)
 bool stream_blocks(unsigned stream)
 {
     return stream < STREAM_NON_BLOCKING || stream >= STREAM_PER_THREAD;
+}
+
+enum memory backing(enum memory memory)
+{
+    switch (memory) {
+    case MEMORY_TABLE:
+    case MEMORY_OUTBOX:
+        return MEMORY_DEVICE;
+    case MEMORY_PINNED_TABLE:
+        return MEMORY_PINNED;
+    case MEMORY_MANAGED_TABLE:
+        return MEMORY_MANAGED;
+    default:
+        return memory;
+    }
 }

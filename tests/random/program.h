@@ -31,7 +31,7 @@ enum feature {
     WITH_NON_BLOCKING = 1 << 1,
     WITH_EVENTS = 1 << 2,
     WITH_FREES = 1 << 3,
-    WITH_TABLE = 1 << 4,
+    WITH_HEAP = 1 << 4,
     WITH_SYMBOL = 1 << 5,
     WITH_VISIBLE = 1 << 6,
     WITH_POOL = 1 << 7,
@@ -46,18 +46,38 @@ enum feature {
     WITH_SHARING = 1 << 16,
     WITH_HMM = 1 << 17,
     WITH_PER_THREAD = 1 << 18,
-    WITH_HOST_ADDRESSES = 1 << 19 /* in the table */
+    WITH_HOST_ADDRESSES = 1 << 19, /* in the table */
+    WITH_FULL_DEVICE = 1 << 20,
+    WITH_MEMORY_INFO = 1 << 21,
+    WITH_SHARING_FREED = 1 << 22,
+    WITH_TRIMS = 1 << 23, /* the pool holds only temporaries */
+    /* How addresses reach the table. A program has one way, since any that is noticed hides the
+     * rest. */
+    BY_UPLOAD = 1 << 24,
+    BY_HALVES = 1 << 25,
+    BY_STREAM = 1 << 26,
+    BY_HOST = 1 << 27, /* this and the next two pass through host memory */
+    BY_FUNCTION = 1 << 28,
+    BY_DOWNLOAD = 1 << 29
 };
+
+#define BY_STAGING (BY_HOST | BY_FUNCTION | BY_DOWNLOAD)
+#define BY_ANY_WAY (BY_UPLOAD | BY_HALVES | BY_STREAM | BY_STAGING)
 
 enum memory {
     MEMORY_DEVICE,
     MEMORY_POOL,
     MEMORY_SYMBOL,
-    MEMORY_TABLE, /* device memory that holds addresses, two words each */
+    MEMORY_HEAP,
     MEMORY_PINNED,
     MEMORY_REGISTERED,
     MEMORY_MANAGED,
-    MEMORY_PAGEABLE
+    MEMORY_PAGEABLE,
+    /* These hold addresses, two words each. Kernels follow only those in the first. */
+    MEMORY_TABLE,
+    MEMORY_OUTBOX, /* on the device too */
+    MEMORY_PINNED_TABLE,
+    MEMORY_MANAGED_TABLE
 };
 
 #define IN(memory) (1U << MEMORY_##memory)
@@ -65,7 +85,9 @@ enum memory {
 #define IN_PINNED (IN(PINNED) | IN(REGISTERED))
 #define IN_CUDA (IN_DEVICE | IN_PINNED | IN(MANAGED))
 #define IN_HOST (IN_PINNED | IN(MANAGED) | IN(PAGEABLE))
-#define IN_REACH (IN_CUDA | IN(PAGEABLE)) /* of a kernel; the last only WITH_HMM */
+#define IN_REACH (IN_CUDA | IN(HEAP) | IN(PAGEABLE)) /* of a kernel; the last only WITH_HMM */
+#define IN_STAGING (IN(PINNED_TABLE) | IN(MANAGED_TABLE))
+#define IN_TABLES (IN(TABLE) | IN(OUTBOX) | IN_STAGING)
 
 enum stream {
     STREAM_LEGACY,
@@ -82,9 +104,15 @@ enum step_trait {
     ON_EVENT = 1 << 3,
     ONE_WORD = 1 << 4,
     SAFE_ONLY = 1 << 5,
-    EXACT = 1 << 6,       /* waits for no more than the model says, so it may run beside a gate */
-    QUIET = 1 << 7,       /* allowed beside a capture in any mode */
-    WHOLE_DEVICE = 1 << 8 /* allowed beside none */
+    EXACT = 1 << 6,        /* waits for no more than the model says, so it may run beside a gate */
+    QUIET = 1 << 7,        /* allowed beside a capture in any mode */
+    WHOLE_DEVICE = 1 << 8, /* allowed beside none */
+    SIM_EXACT = 1 << 9,    /* EXACT, on the simulated driver alone */
+    COPIES = 1 << 10,      /* from buffer to buffer */
+    ADDRESS = 1 << 11,     /* writes the address of src, which it does not read */
+    INERT = 1 << 12,       /* neither submits, nor touches what it names */
+    ALLOCATES = 1 << 13,   /* may not run on a full device */
+    FREES = 1 << 14        /* a block of its own, which waits for the device */
 };
 
 enum step_kind {
@@ -122,6 +150,7 @@ struct buffer {
     enum memory memory;
     unsigned device;
     unsigned bytes; /* of the allocation, whose last words are the ones in use */
+    bool pitched;
 };
 
 struct contents {
@@ -145,9 +174,24 @@ word initial_word(unsigned buffer, unsigned index);
 word source_word(const struct step *step, unsigned index);
 word checksum(const volatile word *words, unsigned count);
 void host_function_effect(const struct step *step, volatile word *dst);
+unsigned step_words(const struct program *program, const struct step *step, struct place place);
 unsigned row_width(const struct step *step);
 unsigned event_device(const struct program *program, unsigned event);
 bool stream_blocks(unsigned stream);
+
+/* What a table is made of; any other memory is made of itself. */
+enum memory backing(enum memory memory);
+
+/* IN(...) for the memory at a place, and for its backing. */
+static inline unsigned memory_at(const struct program *program, struct place place)
+{
+    return 1U << program->buffers[place.buffer].memory;
+}
+
+static inline unsigned backing_at(const struct program *program, struct place place)
+{
+    return 1U << backing(program->buffers[place.buffer].memory);
+}
 
 void program_print(const struct program *program, FILE *file);
 

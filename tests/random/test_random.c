@@ -6,6 +6,7 @@
 
 enum {
     PROGRAMS = 10000,
+    GPU_PROGRAMS = 5000,
     SHORT_PROGRAM = 10
 };
 
@@ -43,17 +44,25 @@ START_TEST(dropped_rule_is_found_and_shrunk)
 }
 END_TEST
 
+/* A GPU is shared with other processes. */
+static bool is_for_gpu(enum step_kind kind)
+{
+    return !(step_types[kind].feature & (WITH_FULL_DEVICE | WITH_MEMORY_INFO));
+}
+
 START_TEST(every_kind_of_step_is_written)
 {
+    bool gpu = _i;
     unsigned counts[STEP_KINDS] = {0};
-    for (uint64_t seed = 0; seed < 1000; seed++) {
+    for (uint64_t seed = 0; seed < (gpu ? GPU_PROGRAMS : PROGRAMS); seed++) {
         struct program program;
-        program_generate(&program, seed, false);
+        program_generate(&program, seed, gpu);
         for (unsigned i = 0; i < program.step_count; i++)
             counts[program.steps[i].kind]++;
     }
     for (unsigned kind = 0; kind < STEP_KINDS; kind++)
-        ck_assert_msg(counts[kind] >= 10, "%u of %s", counts[kind], step_types[kind].name);
+        ck_assert_msg(gpu && !is_for_gpu(kind) ? counts[kind] == 0 : counts[kind] >= 5, "%u of %s",
+                      counts[kind], step_types[kind].name);
 }
 END_TEST
 
@@ -94,12 +103,46 @@ START_TEST(model_knows_what_orders_two_kernels)
 }
 END_TEST
 
+/* A gate closes in one blocking stream, a memset follows it, and two steps come after that. */
+static const struct gating {
+    enum step_kind first, second;
+    unsigned stream;
+    enum verdict verdict;
+} gatings[] = {
+    {STEP_PAUSE, STEP_SYNC_STREAM, STREAM_BLOCKING + 1, LEANING},
+    {STEP_FAILED_LAUNCH, STEP_QUERY_STREAM, STREAM_BLOCKING + 1, LEANING},
+    {STEP_MIX, STEP_SYNC_STREAM, STREAM_BLOCKING + 1, ILLEGAL},
+    {STEP_MIX, STEP_SYNC_STREAM, STREAM_NON_BLOCKING, LEGAL},
+    {STEP_PAUSE, STEP_SYNC_STREAM, STREAM_LEGACY, ILLEGAL},
+    {STEP_PAUSE, STEP_WAIT_EVENT, STREAM_BLOCKING + 1, ILLEGAL},
+};
+
+START_TEST(model_knows_what_is_behind_a_gate)
+{
+    const struct gating *gating = &gatings[_i];
+    struct program program = {.buffer_count = 2,
+                              .steps = {
+                                  {.kind = STEP_GATE_CLOSE, .stream = STREAM_BLOCKING},
+                                  {.kind = STEP_MEMSET, .dst.buffer = 1, .count = 1},
+                                  {.kind = gating->first, .stream = gating->stream, .count = 1},
+                                  {.kind = gating->second, .stream = gating->stream},
+                              }};
+    struct model model;
+    model_start(&model, &program);
+    for (unsigned i = 0; i < 3; i++)
+        ck_assert_int_eq(model_apply(&model, &program.steps[i]), LEGAL);
+    ck_assert_int_eq(model_apply(&model, &program.steps[3]), gating->verdict);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *model = tcase_create("model");
     tcase_add_loop_test(model, model_knows_what_orders_two_kernels, 0,
                         sizeof orderings / sizeof *orderings);
-    tcase_add_test(model, every_kind_of_step_is_written);
+    tcase_add_loop_test(model, model_knows_what_is_behind_a_gate, 0,
+                        sizeof gatings / sizeof *gatings);
+    tcase_add_loop_test(model, every_kind_of_step_is_written, 0, 2);
     tcase_set_timeout(model, 60);
 
     TCase *campaigns = tcase_create("campaigns");
