@@ -32,6 +32,17 @@ static bool is_copy_usable(const struct program *program, const struct step *ste
     return (memory_at(program, step->dst) | memory_at(program, step->src)) & IN_DEVICE;
 }
 
+/* A source that cannot be read during the call may hold any address, which ends routing in the
+ * process. A program for safe mode alone never runs in a process that routes. */
+static bool may_have_source(const struct model *model, const struct step *step)
+{
+    const struct program *program = model->program;
+    bool may_be_filled_later = step->kind == STEP_COPY_ASYNC && model->had_opaque_step;
+    unsigned unread = IN(MANAGED) | (may_be_filled_later ? IN_PINNED : 0);
+    return !(memory_at(program, step->src) & unread) || program->contract == CONTRACT_SAFE ||
+           (program->features & WITH_UNREAD_SOURCES);
+}
+
 static bool fits_beside_capture(const struct model *model, const struct step *step)
 {
     const struct step *capture = &model->graph;
@@ -75,7 +86,7 @@ static bool kind_admits(const struct model *model, const struct step *step)
         return step->count % ROW_WORDS == 0;
     case STEP_COPY:
     case STEP_COPY_ASYNC:
-        return is_copy_usable(program, step);
+        return is_copy_usable(program, step) && may_have_source(model, step);
     case STEP_RECORD:
         return event_device(program, step->event) == step->device;
     case STEP_WAIT_EVENT:

@@ -8,8 +8,15 @@ enum {
 
 /* Each of these may end a rewrite for the rest of a process, and so hide a fault in another. A
  * batch has one at most. The length shares no factor with the cycles of the settings. */
-static const unsigned themes[13] = {WITH_HEAP,       WITH_POOL,   BY_HALVES,   BY_STREAM,
-                                    BY_HOST,         BY_FUNCTION, BY_DOWNLOAD, WITH_SHARING_FREED,
+static const unsigned themes[13] = {WITH_HEAP,
+                                    WITH_POOL,
+                                    BY_HALVES,
+                                    BY_STREAM,
+                                    BY_HOST,
+                                    BY_FUNCTION,
+                                    BY_DOWNLOAD,
+                                    WITH_SHARING_FREED,
+                                    WITH_UNREAD_SOURCES | WITH_VISIBLE,
                                     WITH_MEMORY_INFO};
 
 enum {
@@ -99,7 +106,7 @@ unsigned choose_features(uint64_t *random, uint64_t seed, bool gpu)
     if (left == LASTING_PROGRAMS)
         features |= WITH_RESET;
     if (left < LASTING_PROGRAMS)
-        features |= WITH_HOST_ADDRESSES | BY_UPLOAD |
+        features |= WITH_HOST_ADDRESSES | WITH_UNREAD_SOURCES | BY_UPLOAD |
                     (!gpu && batch_has_hmm(seed) ? WITH_HMM : WITH_VISIBLE);
     if (left <= SHARING_PROGRAMS)
         features |= WITH_SHARING;

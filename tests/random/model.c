@@ -294,6 +294,7 @@ enum verdict model_apply(struct model *model, struct step *step)
         model_compute(model, step);
     }
     note_capacity(model, step);
+    model->had_opaque_step |= (step_types[step->kind].traits & OPAQUE) != 0;
     if (gate_may_stick(model, step))
         return ILLEGAL;
     return shows_end_of_barrier(model, step) ? LEANING : verdict;

@@ -50,15 +50,16 @@ enum feature {
     WITH_FULL_DEVICE = 1 << 20,
     WITH_MEMORY_INFO = 1 << 21,
     WITH_SHARING_FREED = 1 << 22,
-    WITH_TRIMS = 1 << 23, /* the pool holds only temporaries */
+    WITH_TRIMS = 1 << 23,          /* the pool holds only temporaries */
+    WITH_UNREAD_SOURCES = 1 << 24, /* copies that may carry an address unseen */
     /* How addresses reach the table. A program has one way, since any that is noticed hides the
      * rest. */
-    BY_UPLOAD = 1 << 24,
-    BY_HALVES = 1 << 25,
-    BY_STREAM = 1 << 26,
-    BY_HOST = 1 << 27, /* this and the next two pass through host memory */
-    BY_FUNCTION = 1 << 28,
-    BY_DOWNLOAD = 1 << 29
+    BY_UPLOAD = 1 << 25,
+    BY_HALVES = 1 << 26,
+    BY_STREAM = 1 << 27,
+    BY_HOST = 1 << 28, /* this and the next two pass through host memory */
+    BY_FUNCTION = 1 << 29,
+    BY_DOWNLOAD = 1 << 30
 };
 
 #define BY_STAGING (BY_HOST | BY_FUNCTION | BY_DOWNLOAD)
@@ -112,7 +113,8 @@ enum step_trait {
     ADDRESS = 1 << 11,     /* writes the address of src, which it does not read */
     INERT = 1 << 12,       /* neither submits, nor touches what it names */
     ALLOCATES = 1 << 13,   /* may not run on a full device */
-    FREES = 1 << 14        /* a block of its own, which waits for the device */
+    FREES = 1 << 14,       /* a block of its own, which waits for the device */
+    OPAQUE = 1 << 15       /* for all that the call shows, it may write any host memory later */
 };
 
 enum step_kind {
