@@ -61,6 +61,14 @@ static bool parse_number(const struct option_row *row, const char *text, uint64_
     return true;
 }
 
+bool option_parse_switch(const char *text, uint64_t *number)
+{
+    if (!parse_choice("0|1|off|on|no|yes|false|true", text, number))
+        return false;
+    *number %= 2;
+    return true;
+}
+
 bool option_parse(enum option_id id, const char *text, uint64_t *number)
 {
     const struct option_row *row = &option_rows[id];
@@ -68,10 +76,7 @@ bool option_parse(enum option_id id, const char *text, uint64_t *number)
     case TYPE_CHOICE:
         return parse_choice(row->choices, text, number);
     case TYPE_SWITCH:
-        if (!parse_choice("0|1|off|on|no|yes|false|true", text, number))
-            return false;
-        *number %= 2;
-        return true;
+        return option_parse_switch(text, number);
     case TYPE_TEXT:
         *number = *text != '\0';
         return true;

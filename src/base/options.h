@@ -66,6 +66,7 @@ void options_load(char *const *environment);
 
 /* Whether `text` is a value of the option; if so, stores it. */
 bool option_parse(enum option_id id, const char *text, uint64_t *number);
+bool option_parse_switch(const char *text, uint64_t *number);
 
 /* Writes what the option accepts, such as "auto|kernel|driver". */
 void option_describe(enum option_id id, char *out, size_t size);

@@ -22,6 +22,38 @@ static const struct shell_case cases[] = {
     {"asyncfill run ./absent", 127, {"cannot run ./absent: No such file"}, NULL},
     {"touch plain; asyncfill run ./plain", 126, {"Permission denied"}, NULL},
 
+    /* A word before `--` is a value or an error. */
+    {"for v in true ON yes 1; do asyncfill run --skip-syncs $v -- printenv ASYNCFILL_SKIP_SYNCS; done",
+     0, {"^true$", "^ON$", "^1$"}, "cannot"},
+    {"asyncfill run --frees false --mode force env", 0, {"^ASYNCFILL_FREES=false$", "MODE=force$"}, NULL},
+    {"asyncfill run --frees true sh -c 'exit 42'", 42, {NULL}, NULL},
+    {"asyncfill doctor --frees false", 0, {"ASYNCFILL_FREES=false"}, NULL},
+    {"asyncfill run --frees off", 2, {"needs a program"}, NULL},
+    {"asyncfill run --frees true --", 2, {"needs a program"}, NULL},
+    {"asyncfill run --no-frees true -- echo ran", 2, {"'--no-frees' takes no value"}, "^ran"},
+    {"asyncfill run --no-report true echo ran", 2, {"'--no-report' takes no value"}, "^ran"},
+    {"asyncfill run --no-times=1 echo ran", 2, {"'--no-times=1' takes no value"}, "^ran"},
+    {"asyncfill run --frees=0 true -- ./absent", 2, {"'true', before `--`"}, NULL},
+    {"asyncfill run --frees maybe -- echo ran", 2, {"'maybe', before `--`, is not"}, "^ran"},
+    {"asyncfill run --output my test -- $APP", 2, {"'test', before `--`, could be"}, NULL},
+    {"asyncfill run echo --mode=safe -- $APP", 2, {"'echo', before `--`, could be"}, NULL},
+    {"mkdir a b; asyncfill run --binaries ./a ./b -- echo ran", 2, {"'./b', before `--`"}, "^ran"},
+    {"asyncfill doctor true -- $APP", 2, {"'true', before `--`"}, NULL},
+    {"asyncfill run --output -- echo ran", 2, {"'--output' needs a value"}, "^ran"},
+    {"asyncfill run --report --error-exitcode=9 echo ran", 2, {"'--report' needs a value"}, "^ran"},
+    {"echo kind:free >p; echo kept >app; asyncfill exclude p -- app; echo status $?; cat app", 0,
+     {"no '--'", "^status 2$", "^kept$"}, NULL},
+    {"echo kind:free >p; asyncfill exclude p $APP --help; ls", 0, {"^usage"}, "^--help"},
+
+    /* The program's own arguments may hold anything. */
+    {"asyncfill run --frees false", 1, {NULL}, "needs"},
+    {"asyncfill run --frees=0 --no-times true", 0, {NULL}, "value"},
+    {"asyncfill run --frees -- true -- false", 0, {NULL}, "before"},
+    {"asyncfill run --frees /bin/echo -- $APP", 0, {"^-- /"}, NULL},
+    {"asyncfill run --frees echo -- input", 0, {"^-- input$"}, NULL},
+    {"asyncfill run env -u HOME -- echo ran", 0, {"^ran$"}, NULL},
+    {"asyncfill run ./absent -- input", 127, {"cannot run ./absent"}, NULL},
+
     /* Options and the environment. */
     {"ASYNCFILL_MODE=off asyncfill run --mode=force --no-frees --skip-syncs -- env", 0,
      {"^ASYNCFILL_MODE=force$", "^ASYNCFILL_FREES=0$", "^ASYNCFILL_SKIP_SYNCS=1$"}, NULL},

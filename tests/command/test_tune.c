@@ -23,7 +23,7 @@ static const struct shell_case cases[] = {
     {TUNE FIXED "sh -c 'echo sum 4 in $$ ms'", 0, {"Parts of stdout differ"}, "CHANGED"},
     {TUNE FIXED "sh -c '[ $ASYNCFILL_MODE != force ]'", 0, {"^force .*CHANGED: exit status 1"}, NULL},
     {TUNE FIXED "sh -c 'echo $ASYNCFILL_MODE >&2'", 0, {"^safe .*stderr differs"}, NULL},
-    {TUNE FIXED "--ignore ^x --ignore ^took sh -c 'echo took $ASYNCFILL_MODE'", 0, {"same"}, "CHANGED"},
+    {TUNE FIXED "--ignore --- --ignore ^took sh -c 'echo took $ASYNCFILL_MODE'", 0, {"same"}, "CHANGED"},
     {TUNE FIXED "--timeout 3 sh -c '[ $ASYNCFILL_MODE != force ] || sleep 500'", 0,
      {"^force .*timed out"}, NULL},
     {TUNE FIXED "--file f sh -c 'echo $ASYNCFILL_MODE >f'; cat f", 0, {"f differs", "^off$"}, NULL},
@@ -38,6 +38,8 @@ static const struct shell_case cases[] = {
     /* Refusals, and stopping. */
     {TUNE "--file f true", 1, {"does not write f"}, NULL},
     {TUNE "sh -c 'mkdir once'", 1, {"exit status changes"}, NULL},
+    {TUNE "--frees true -- ./absent", 127, {"cannot run ./absent"}, NULL},
+    {TUNE "--file a test -- $APP", 2, {"'test', before `--`"}, NULL},
     {TUNE "./absent", 127, {"cannot run"}, NULL},
     {TUNE "--ignore '(' true", 2, {"regular expression"}, NULL},
     {"asyncfill tune --runs 1 true", 2, {"--runs takes 2 to"}, NULL},

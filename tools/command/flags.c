@@ -1,6 +1,7 @@
 #include "flags.h"
 
 #include "command.h"
+#include "inspect.h"
 #include "text.h"
 
 #include <ctype.h>
@@ -85,32 +86,117 @@ static void set_option(enum option_id id, const char *text)
     setenv(flags_variable(id), text, 1);
 }
 
-char **flags_parse(const struct syntax *syntax, void *state, int argc, char **argv)
+static bool is_dashes(const char *word)
+{
+    return word && strcmp(word, "--") == 0;
+}
+
+/* Whether it is `--` or one of the table's flags. */
+static bool is_ours(const struct option *table, const char *word)
+{
+    if (!word || strncmp(word, "--", 2) != 0)
+        return false;
+    size_t length = strcspn(word + 2, "=");
+    for (; table->name; table++)
+        if (strlen(table->name) == length && strncmp(table->name, word + 2, length) == 0)
+            return true;
+    return is_dashes(word);
+}
+
+static bool is_on_or_off(const char *word)
+{
+    uint64_t number = 0;
+    return word && option_parse_switch(word, &number);
+}
+
+/* The value of the flag that getopt_long has just read from `word`, or NULL. */
+static const char *take_value(const struct option *table, const struct option *flag,
+                              const char *word, char **argv, bool needs_program)
+{
+    if (optarg && !strchr(word, '=') && is_ours(table, optarg))
+        FAIL(EXIT_USAGE, "'%s' needs a value, but '%s' follows it", word, optarg);
+    const char *next = argv[optind];
+    if (optarg || !is_on_or_off(next))
+        return optarg;
+    /* true, false and yes are programs too, and the last word has no other to leave that to. */
+    bool may_be_program = needs_program || flag->has_arg == no_argument;
+    if (may_be_program && !argv[optind + 1] && inspect_find(next))
+        return NULL;
+    if (flag->has_arg == no_argument)
+        FAIL(EXIT_USAGE, "'%s' takes no value; if '%s' is the program, put `--` before it", word,
+             next);
+    return argv[optind++];
+}
+
+/* A `--` after the first plain word is either the program's own argument, or ours, with that word
+ * astray. */
+static void refuse_stray_word(const struct option *table, char **words)
+{
+    char **dashes = words;
+    while (*dashes && !is_dashes(*dashes))
+        dashes++;
+    if (!*dashes)
+        return;
+    bool found = inspect_find(*words);
+    bool other_found = dashes[1] && inspect_find(dashes[1]);
+    if (strchr(*words, '/') && (found || !other_found))
+        return;
+    if (!found)
+        FAIL(EXIT_USAGE, "'%s', before `--`, is not an option, a value of one, or a program",
+             *words);
+    if (is_on_or_off(*words) || (other_found && is_ours(table, words[1])))
+        FAIL(EXIT_USAGE,
+             "'%s', before `--`, could be a stray word or the program: remove it, or put `--` "
+             "before it",
+             *words);
+}
+
+static _Noreturn void refuse_flag(const char *command, const char *word, int found)
+{
+    const char *why = optopt >= SET ? "takes no value" : "is not an option";
+    FAIL(EXIT_USAGE, "'%s' %s; see `asyncfill %s --help`", word,
+         found == ':' ? "needs a value" : why, command);
+}
+
+static char **parse(const struct syntax *syntax, void *state, int argc, char **argv,
+                    bool needs_program)
 {
     struct option table[2 * OPTION_COUNT + OWN_FLAGS_MAX + 2] = {0};
     fill_table(table, syntax->flags);
     opterr = 0;
-    for (;;) {
-        const char *word = argv[optind];
-        int found = getopt_long(argc, argv, "+:h", table, NULL);
-        if (found == -1)
-            break;
-        if (found >= OWN) {
-            syntax->take(state, (size_t)(found - OWN), optarg);
-        } else if (found >= CLEAR) {
-            set_option((enum option_id)(found - CLEAR), "0");
-        } else if (found >= SET) {
-            set_option((enum option_id)(found - SET), optarg ? optarg : "1");
-        } else if (found == 'h') {
+    const char *word = argv[optind];
+    for (int found, index = 0; (found = getopt_long(argc, argv, "+:h", table, &index)) != -1;
+         word = argv[optind]) {
+        if (found == 'h') {
             print_help(syntax);
             exit(EXIT_SUCCESS);
-        } else {
-            FAIL(EXIT_USAGE, "'%s' %s; see `asyncfill %s --help`", word,
-                 found == ':' ? "needs a value" : "is not an option", argv[0]);
         }
+        if (found < SET)
+            refuse_flag(argv[0], word, found);
+        const char *value = take_value(table, &table[index], word, argv, needs_program);
+        if (found >= OWN)
+            syntax->take(state, (size_t)(found - OWN), value);
+        else if (found >= CLEAR)
+            set_option((enum option_id)(found - CLEAR), "0");
+        else
+            set_option((enum option_id)(found - SET), value ? value : "1");
     }
+    if (!is_dashes(word))
+        refuse_stray_word(table, argv + optind);
+    if (needs_program && !argv[optind])
+        FAIL(EXIT_USAGE, "%s needs a program, as in `asyncfill %s -- ./app`", argv[0], argv[0]);
     options_load(environ);
     return argv + optind;
+}
+
+char **flags_parse(const struct syntax *syntax, void *state, int argc, char **argv)
+{
+    return parse(syntax, state, argc, argv, false);
+}
+
+char **flags_parse_program(const struct syntax *syntax, void *state, int argc, char **argv)
+{
+    return parse(syntax, state, argc, argv, true);
 }
 
 unsigned flags_number(const char *flag, const char *text, unsigned least, unsigned most)

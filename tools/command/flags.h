@@ -20,6 +20,9 @@ struct syntax {
  * option_values from there. Returns the arguments that follow. Exits on --help or a mistake. */
 char **flags_parse(const struct syntax *syntax, void *state, int argc, char **argv);
 
+/* The same, where a program must follow. */
+char **flags_parse_program(const struct syntax *syntax, void *state, int argc, char **argv);
+
 /* The value of a flag that takes a whole number. Exits if it is out of range. */
 unsigned flags_number(const char *flag, const char *text, unsigned least, unsigned most);
 

@@ -132,9 +132,7 @@ int run_command(int argc, char **argv)
         flags, take};
     struct request request = {.count = 1, .report_arguments = {"report"}};
     const char *exclusions = getenv(flags_variable(OPTION_EXCLUDE));
-    char **program = flags_parse(&syntax, &request, argc, argv);
-    if (!*program)
-        FAIL(EXIT_USAGE, "run needs a program, as in `asyncfill run -- ./app`");
+    char **program = flags_parse_program(&syntax, &request, argc, argv);
     check_report_flags(&request);
     inspect_warn(*program);
     preload_resolve_exclusions(exclusions, *program);
@@ -146,8 +144,15 @@ int run_command(int argc, char **argv)
 
 int exclude_command(int argc, char **argv)
 {
-    bool help = argc == 2 && strcmp(argv[1], "--help") == 0;
-    if (argc == 4)
+    bool help = false;
+    bool plain = true;
+    for (int i = 1; i < argc; i++) {
+        help |= strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0;
+        if (!help && *argv[i] == '-')
+            log_line("exclude takes three paths, and no '%s'", argv[i]);
+        plain &= *argv[i] != '-';
+    }
+    if (argc == 4 && plain)
         return report_write_exclusions(argv[1], argv[2], argv[3]) ? EXIT_SUCCESS : EXIT_FAILURE;
     fputs("usage: asyncfill exclude PATTERNS PROGRAM OUTPUT\n"
           "Finds the call sites in PROGRAM and its libraries that match a suppressions file, and\n"

@@ -253,9 +253,7 @@ int tune_command(int argc, char **argv)
     static struct tuning tuning = {.runs = 5, .count = 1, .candidates = {{.label = "bare"}}};
     struct subject *subject = &tuning.subject;
     const char *exclusions = getenv(flags_variable(OPTION_EXCLUDE));
-    subject->argv = flags_parse(&syntax, &tuning, argc, argv);
-    if (!*subject->argv)
-        FAIL(EXIT_USAGE, "tune needs a program, as in `asyncfill tune -- ./app`");
+    subject->argv = flags_parse_program(&syntax, &tuning, argc, argv);
     if (getenv(flags_variable(OPTION_EXCLUDE)) != exclusions)
         FAIL(EXIT_USAGE, "the advice needs a lasting file: make one with `asyncfill exclude`, "
                          "and set ASYNCFILL_EXCLUDE in place of --exclude");

@@ -1,10 +1,13 @@
 #include "report/settings.h"
 
+#include "base/options.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define DIGITS "0123456789"
 #define NANOSECONDS_MAX 1e18
@@ -14,7 +17,7 @@ enum {
     EXIT_CODE_MAX = 255,
 };
 
-/* Each returns NULL, or what it expected. */
+/* Each returns NULL, or what it expected. A flag that takes no value gets NULL. */
 typedef const char *flag_reader(struct settings *settings, const char *value);
 
 static const char *read_format(struct settings *settings, const char *value)
@@ -96,6 +99,13 @@ static const char *read_threshold(struct settings *settings, const char *value)
     return "a time with its unit, such as 500us, 20ms or 1.5s";
 }
 
+static const char *read_no_times(struct settings *settings, const char *value)
+{
+    (void)value;
+    settings->no_times = true;
+    return NULL;
+}
+
 static const struct flag {
     const char *name, *value, *help;
     flag_reader *read;
@@ -107,6 +117,7 @@ static const struct flag {
     {"--suppressions", "FILE", "leave out the findings that match its patterns", read_suppressions},
     {"--error-exitcode", "N", "exit with N on a race, or time over the threshold", read_exit_code},
     {"--threshold", "TIME", "recoverable time to let pass (1% of the run, or 1ms)", read_threshold},
+    {"--no-times", "", "leave times out, and rank by number of calls", read_no_times},
 };
 
 static bool is_folder(const char *path)
@@ -128,29 +139,38 @@ void settings_print_flags(FILE *out)
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
         fprintf(out, "  %-22s %s\n", pool_format("%s %s", flags[i].name, flags[i].value),
                 flags[i].help);
-    fprintf(out, "  %-22s %s\n", "--no-times", "leave times out, and rank by number of calls");
 }
 
-static const struct flag *find_flag(const char *argument, size_t length)
+static const struct flag *find_flag(const char *argument)
 {
+    size_t length = strcspn(argument, "=");
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
         if (strlen(flags[i].name) == length && strncmp(flags[i].name, argument, length) == 0)
             return &flags[i];
     return NULL;
 }
 
+/* `diff --no-times off on` may name two folders. */
+static bool is_meant_as_on_or_off(const char *word)
+{
+    uint64_t number = 0;
+    return option_parse_switch(word, &number) && access(word, F_OK) != 0;
+}
+
 /* Moves *index to the last argument that it used. */
 static const char *read_flag(struct settings *settings, int argc, char **argv, int *index)
 {
-    const char *argument = argv[*index];
-    size_t length = strcspn(argument, "=");
-    const struct flag *flag = find_flag(argument, length);
+    const struct flag *flag = find_flag(argv[*index]);
     if (!flag)
-        return pool_format("unknown option %s; --help lists them", argument);
-    const char *value = argument[length] ? argument + length + 1 : "";
-    if (!argument[length] && *index + 1 < argc)
-        value = argv[++*index];
-    if (!*value)
+        return pool_format("unknown option %s; --help lists them", argv[*index]);
+    const char *equals = strchr(argv[*index], '=');
+    const char *next = *index + 1 < argc ? argv[*index + 1] : "";
+    if (!*flag->value)
+        return equals || is_meant_as_on_or_off(next) ? pool_format("%s takes no value", flag->name)
+                                                     : flag->read(settings, NULL);
+    const char *value = equals ? equals + 1 : next;
+    *index += !equals;
+    if (!*value || (!equals && (find_flag(next) || strcmp(next, "--") == 0)))
         return pool_format("%s needs a value: %s %s", flag->name, flag->name, flag->value);
     const char *expected = flag->read(settings, value);
     return expected ? pool_format("%s %s: expected %s", flag->name, value, expected) : NULL;
@@ -168,8 +188,6 @@ const char *settings_parse(struct settings *settings, int argc, char **argv)
             only_inputs = true;
         else if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
             settings->help = true;
-        else if (strcmp(argv[i], "--no-times") == 0)
-            settings->no_times = true;
         else
             problem = read_flag(settings, argc, argv, &i);
     }
