@@ -57,6 +57,8 @@ static void start_parts(void)
         (records &&
          !(tallies_start() && timeline_start(option(OPTION_TIMELINE_MAX)) && model_start()))) {
         log_line("out of memory; not recording");
+        if (records)
+            store_header->flags |= HEADER_WRITE_FAILED;
         return;
     }
     state = records ? STATE_RECORDING : STATE_EXCLUDING;

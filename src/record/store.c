@@ -257,8 +257,9 @@ bool store_open(const char *pattern)
     keep_descriptor(file);
     store_header = add_block(sizeof *store_header);
     if (!store_header) {
+        /* An empty file stays, so that a report knows that it lacks a process. */
+        syscall(SYS_ftruncate, store.file, 0L);
         close(store.file);
-        unlink(store.path);
         return false;
     }
     describe_process();

@@ -1,5 +1,6 @@
 #include "command/shell.h"
 
+#define GATE "asyncfill run --error-exitcode 9 --threshold 9min "
 #define MPIRUN "mpirun --allow-run-as-root --oversubscribe -n 2 "
 
 /* clang-format off */
@@ -90,6 +91,15 @@ static const struct shell_case cases[] = {
      {"nothing to report"}, "legacy\\.c"},
     {"asyncfill run --output r $APP &>/dev/null; asyncfill run --output r $APP", 0,
      {"legacy\\.c"}, NULL},
+
+    /* A gate needs every process's record, whole. */
+    {GATE "$APP", 0, {NULL}, "partial"},
+    {GATE "--output r sh -c '$APP; truncate -s -1 r'", 1, {"cut short", "is partial"}, "Nothing to gain"},
+    {GATE "sh -c '$APP; ulimit -f 8; $APP'", 1, {"the file is empty"}, NULL},
+    {GATE "sh -c '$BUILD/tests/report/legacy die; true'", 1, {"did not reach exit"}, NULL},
+    {GATE "--allow-unfinished sh -c '$BUILD/tests/report/legacy die; true'", 0, {NULL}, NULL},
+    {GATE "--suppressions . echo ran", 2, {"Is a directory"}, "^ran"},
+    {GATE "--report /dev/full $APP", 1, {"No space left"}, NULL},
 
     /* The ways that the manual gives for MPI. */
     {MPIRUN "-x LD_PRELOAD=$BUILD/lib/libasyncfill.so -x ASYNCFILL_OUTPUT=$PWD/r/%r.rec $APP && "

@@ -159,12 +159,12 @@ START_TEST(running_out_of_room_costs_one_warning)
 }
 END_TEST
 
-START_TEST(no_room_at_all_leaves_no_file)
+START_TEST(no_room_at_all_leaves_an_empty_file)
 {
     limit_file_size(4096);
     ck_assert(!script_start());
     expect_one_message("not recording");
-    ck_assert_int_ne(access("run.rec", F_OK), 0);
+    ck_assert_int_eq(access("run.rec", F_OK), 0);
 }
 END_TEST
 
@@ -354,7 +354,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_failure_among_like_launches_is_counted_once);
     tcase_add_test(tests, a_killed_process_leaves_everything);
     tcase_add_test(tests, running_out_of_room_costs_one_warning);
-    tcase_add_test(tests, no_room_at_all_leaves_no_file);
+    tcase_add_test(tests, no_room_at_all_leaves_an_empty_file);
     tcase_add_test(tests, too_many_stacks_keep_exact_totals_in_bounded_memory);
     tcase_add_loop_test(tests, patterns_are_expanded, 0, sizeof paths / sizeof *paths);
     tcase_add_test(tests, a_folder_gets_a_name_from_the_host_and_process);

@@ -37,6 +37,7 @@ static const struct flag flags[] = {
     {"error-exitcode", "N",
      "Exit with N if the program succeeds with a race, or time over the threshold."},
     {"threshold", "TIME", "The recoverable time that --error-exitcode lets pass."},
+    {"allow-unfinished", NULL, "Let --error-exitcode pass a process that did not reach exit."},
     {NULL, NULL, NULL},
 };
 

@@ -33,6 +33,9 @@ static bool load(struct job *job)
     const struct patterns *suppressions = NULL;
     if (settings->suppressions && !(suppressions = suppress_load(settings->suppressions)))
         return false;
+    /* Text and JSON need no events, and are quicker for not reading them. */
+    job->reports[0].checks_totals = job->reports[1].checks_totals =
+        settings->error_exitcode || settings->format > FORMAT_JSON;
     job->complete = true;
     for (size_t i = 0; i < settings->inputs.count; i++)
         job->complete &=
@@ -96,6 +99,20 @@ static FILE *open_output(const char *path)
     return out;
 }
 
+/* What a gate did not see could hold anything. */
+static bool gate_saw_everything(const struct job *job)
+{
+    const struct report *reports = job->reports;
+    if (reports[0].partial || reports[1].partial)
+        log_line("failing: --error-exitcode needs every input whole");
+    else if ((reports[0].unfinished || reports[1].unfinished) && !job->settings.allow_unfinished)
+        log_line("failing: a process did not reach exit, so its record is partial; "
+                 "--allow-unfinished accepts that");
+    else
+        return true;
+    return false;
+}
+
 static int deliver(FILE *out, const struct job *job)
 {
     const struct settings *settings = &job->settings;
@@ -111,6 +128,8 @@ static int deliver(FILE *out, const struct job *job)
     }
     if (failing && settings->error_exitcode)
         return settings->error_exitcode;
+    if (settings->error_exitcode && !gate_saw_everything(job))
+        return REPORT_FAILED;
     return job->complete ? REPORT_OK : REPORT_FAILED;
 }
 

@@ -7,7 +7,7 @@
 
 enum {
     REPORT_OK = 0,
-    REPORT_FAILED = 1, /* nothing could be read or written; stderr says why */
+    REPORT_FAILED = 1, /* something could not be read or written; stderr says why */
     REPORT_USAGE = 2,
 };
 
@@ -16,6 +16,7 @@ enum {
  *
  *   report FILES|DIR [--format text|json|html|trace] [--output FILE] [--binaries DIR] [--top N]
  *          [--no-times] [--suppressions FILE] [--error-exitcode N] [--threshold TIME]
+ *          [--allow-unfinished]
  *   diff A B [--format text|json] and the same options
  *
  * The report goes to stdout unless --output names a file. */

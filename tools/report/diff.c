@@ -161,8 +161,11 @@ static const char *costs_text(const struct cost costs[2], const struct settings 
 static void write_text(FILE *out, const struct diff *diff)
 {
     const struct settings *settings = diff->reports[1]->settings;
-    fprintf(out, "A: %s\nB: %s\n", phrase_summary(diff->reports[0]).items[0].text,
-            phrase_summary(diff->reports[1]).items[0].text);
+    for (size_t side = 0; side < 2; side++) {
+        struct lines lines = phrase_scope(diff->reports[side]);
+        for (size_t i = 0; i < lines.count; i++)
+            fprintf(out, "%c: %s\n", "AB"[side], lines.items[i].text);
+    }
     fprintf(out, "Per process: %s\n", costs_text(diff->costs, settings));
     size_t listed = analysis_listed(settings, diff->changes.count);
     for (size_t i = 0; i < diff->changes.count; i++) {
@@ -199,6 +202,10 @@ static void write_json(FILE *out, const struct diff *diff, bool worse)
     }
     json_t *document = with_costs(
         json_pack("{si sb}", "version", JSON_REPORT_VERSION, "worse", worse), diff->costs, diff);
+    json_object_set_new(document, "partial",
+                        json_boolean(diff->reports[0]->partial || diff->reports[1]->partial));
+    json_add_count(document, "unfinished",
+                   diff->reports[0]->unfinished + diff->reports[1]->unfinished);
     json_object_set_new(document, "sites", sites);
     json_print(out, document);
 }

@@ -23,7 +23,15 @@ void report_warn(struct report *report, const char *warning)
         log_line("there are more warnings; --format json lists them all");
 }
 
-void inputs_add_record(struct report *report, const struct record *record)
+/* Warns of something that is missing from the report. Returns false. */
+static bool leave_out(struct report *report, const char *path, const char *why)
+{
+    report_warn(report, pool_format("%s: %s", path, why));
+    report->partial = true;
+    return false;
+}
+
+static void add_process(struct report *report, const struct record *record)
 {
     const struct record_header *header = &record->header;
     struct process *process = pool_zeroed(1, sizeof *process);
@@ -35,13 +43,7 @@ void inputs_add_record(struct report *report, const struct record *record)
     process->mode = pool_printable(reader_text(record, header->mode));
     process->elapsed = header->last - header->start;
     *LIST_ADD(report->processes) = process;
-    if (record->damage)
-        report_warn(report,
-                    pool_format("%s: %s; using what can be read", record->path, record->damage));
-    if (header->flags & HEADER_WRITE_FAILED)
-        report_warn(report, pool_format("%s: the process could not write all of it, as on a full "
-                                        "disk; later call sites have totals by kind alone",
-                                        record->path));
+    report->unfinished += !(header->flags & HEADER_FINISHED);
 }
 
 static bool is_repeat(const struct report *report, const struct record_header *header)
@@ -55,43 +57,54 @@ static bool is_repeat(const struct report *report, const struct record_header *h
     return false;
 }
 
-/* NAME.rec, or NAME.rec.N from a second process that wanted the same name. */
+/* NAME.rec, or NAME.rec.N or NAME.rec.N.N from a process that found its name taken. */
 static bool is_named_as_record(const char *path)
 {
-    const char *suffix = strrchr(path, '/');
-    suffix = strstr(suffix ? suffix : path, ".rec");
-    if (!suffix)
-        return false;
-    suffix += strlen(".rec");
-    return !*suffix || (*suffix == '.' && !suffix[1 + strspn(suffix + 1, "0123456789")]);
+    for (const char *rest = path; (rest = strstr(rest, ".rec"));) {
+        rest += strlen(".rec");
+        if (!*rest || (*rest == '.' && !rest[strspn(rest, ".0123456789")]))
+            return true;
+    }
+    return false;
 }
 
 bool report_is_unreadable(const struct report *report)
 {
-    for (size_t i = 0; i < report->processes.count && !report->cost.calls; i++)
-        if (report->processes.items[i]->record.damage)
-            return true;
-    return false;
+    return report->partial && !report->cost.calls;
+}
+
+static void add_record(struct report *report, const struct record *record)
+{
+    const char *path = record->path;
+    if (record->damage)
+        leave_out(report, path, pool_format("%s; using what can be read", record->damage));
+    if (record->header.flags & HEADER_WRITE_FAILED)
+        leave_out(report, path,
+                  "the process could not write all of it, as on a full disk; later call sites "
+                  "have totals by kind alone");
+    if (is_repeat(report, &record->header))
+        report_warn(report, pool_format("%s: this record was given twice; using it once", path));
+    else
+        add_process(report, record);
 }
 
 /* In a folder, files that are no records are passed over. */
 static bool add_file(struct report *report, const char *path, bool named)
 {
-    struct record record = {.path = path};
     FILE *file = fopen(path, "re");
-    const char *problem = file ? NULL : strerror(errno);
-    bool wanted = !file || named || is_named_as_record(path) || reader_recognises(file);
-    if (file && wanted)
-        problem = reader_load(file, &record);
-    if (file)
-        fclose(file);
+    if (!file)
+        return leave_out(report, path, strerror(errno));
+    struct record record = {.path = path};
+    bool wanted = named || is_named_as_record(path) || reader_recognises(file) || ferror(file);
+    const char *problem = wanted ? reader_load(file, &record) : NULL;
+    if (wanted && !problem && report->checks_totals)
+        reader_check_totals(file, &record);
+    fclose(file);
     if (problem)
-        report_warn(report, pool_format("%s: %s", path, problem));
-    else if (wanted && is_repeat(report, &record.header))
-        report_warn(report, pool_format("%s: this record was given twice; using it once", path));
-    else if (wanted)
-        inputs_add_record(report, &record);
-    return !problem;
+        return leave_out(report, path, problem);
+    if (wanted)
+        add_record(report, &record);
+    return true;
 }
 
 struct folders {
@@ -102,23 +115,32 @@ struct folders {
     size_t count;
 };
 
+static bool add_entry(struct report *report, struct folders *folders, struct folder folder,
+                      const struct dirent *entry)
+{
+    const char *path = pool_format("%s/%s", folder.path, entry->d_name);
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        bool dangling = errno == ENOENT || errno == ELOOP;
+        return (dangling && !is_named_as_record(path)) || leave_out(report, path, strerror(errno));
+    }
+    if (S_ISREG(status.st_mode))
+        return add_file(report, path, false);
+    if (S_ISDIR(status.st_mode) && entry->d_type != DT_LNK && folder.depth < FOLDER_DEPTH_MAX)
+        *LIST_ADD(*folders) = (struct folder){path, folder.depth + 1};
+    return true;
+}
+
 static bool add_entries(struct report *report, struct folders *folders, struct folder folder)
 {
     struct dirent **entries = NULL;
     int count = scandir(folder.path, &entries, NULL, versionsort);
     if (count < 0)
-        report_warn(report, pool_format("%s: %s", folder.path, strerror(errno)));
-    bool complete = count >= 0;
+        return leave_out(report, folder.path, strerror(errno));
+    bool complete = true;
     for (int i = 0; i < count; i++) {
-        const char *path = pool_format("%s/%s", folder.path, entries[i]->d_name);
-        struct stat status;
-        if (*entries[i]->d_name != '.' && stat(path, &status) == 0) {
-            if (S_ISREG(status.st_mode))
-                complete &= add_file(report, path, false);
-            else if (S_ISDIR(status.st_mode) && entries[i]->d_type != DT_LNK &&
-                     folder.depth < FOLDER_DEPTH_MAX)
-                *LIST_ADD(*folders) = (struct folder){path, folder.depth + 1};
-        }
+        if (*entries[i]->d_name != '.')
+            complete &= add_entry(report, folders, folder, entries[i]);
         free(entries[i]);
     }
     free(entries);
@@ -135,8 +157,7 @@ static bool add_folder(struct report *report, const char *path)
         complete &= add_entries(report, &folders, folders.items[i]);
     if (report->processes.count + report->warnings.count > before)
         return complete;
-    report_warn(report, pool_format("%s: there is no record in this folder", path));
-    return false;
+    return leave_out(report, path, "there is no record in this folder");
 }
 
 bool inputs_add(struct report *report, const char *path)
@@ -146,8 +167,7 @@ bool inputs_add(struct report *report, const char *path)
         return add_file(report, path, true);
     if (S_ISDIR(status.st_mode))
         return add_folder(report, path);
-    report_warn(report, pool_format("%s: not a regular file", path));
-    return false;
+    return leave_out(report, path, "not a regular file");
 }
 
 void inputs_visit_events(const struct process *process, event_visitor *visit, void *state)

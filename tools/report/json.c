@@ -152,7 +152,9 @@ void json_write(FILE *out, const struct report *report)
     json_add_time(document, "elapsed_ns", report->elapsed, report);
     if (!report->settings->no_times)
         json_object_set_new(document, "nothing_to_gain",
-                            json_boolean(!analysis_worthwhile(report)));
+                            json_boolean(!report->partial && !analysis_worthwhile(report)));
+    json_object_set_new(document, "partial", json_boolean(report->partial));
+    json_add_count(document, "unfinished", report->unfinished);
     json_add_count(document, "races", report->races);
     json_add_count(document, "suppressed_calls", report->suppressed);
     json_add_count(document, "timeline_events", report->events);

@@ -95,35 +95,46 @@ static const char *verdict(const struct report *report)
     const struct cost *cost = &report->cost;
     if (report_is_unreadable(report))
         return "No calls could be read.";
+    const char *nothing = report->partial      ? "No verdict"
+                          : report->unfinished ? "Nothing to gain so far"
+                                               : "Nothing to gain here";
     if (report->settings->no_times)
-        return report->sites.count ? pool_format("%s, by number of calls.",
-                                                 phrase_count(report->sites.count, "call site"))
-                                   : "Nothing to gain here: no call waits or serialises streams.";
+        return report->sites.count
+                   ? pool_format("%s, by number of calls.",
+                                 phrase_count(report->sites.count, "call site"))
+                   : pool_format("%s: no call waits or serialises streams.", nothing);
     if (!analysis_worthwhile(report))
-        return pool_format("Nothing to gain here: %s is recoverable. The host was blocked for %s.",
+        return pool_format("%s: %s is recoverable. The host was blocked for %s.", nothing,
                            phrase_time(cost->recoverable), phrase_time(cost->blocked));
     double part = report->elapsed ? (double)cost->recoverable / (double)report->elapsed : 0;
     return pool_format("%s is recoverable, %.0f%% of the run. The host was blocked for %s.",
                        phrase_time(cost->recoverable), 100 * part, phrase_time(cost->blocked));
 }
 
-struct lines phrase_summary(const struct report *report)
+struct lines phrase_scope(const struct report *report)
 {
     struct lines lines = {0};
     add(&lines, "", what_ran(report));
+    if (report->partial)
+        add(&lines, "verdict",
+            "This report is partial: some input could not be read whole, and is not counted.");
+    if (report->unfinished)
+        add(&lines, "",
+            pool_format("%s did not reach exit: killed, crashed or still running. The figures are "
+                        "partial.",
+                        phrase_count(report->unfinished, "process")));
+    return lines;
+}
+
+struct lines phrase_summary(const struct report *report)
+{
+    struct lines lines = phrase_scope(report);
     add(&lines, "verdict", verdict(report));
     if (report->processes.count > 1 && !report->settings->no_times)
         add(&lines, "",
             pool_format("Most recoverable: %s, in %s on %s.",
                         phrase_time(report->worst->cost.recoverable), report->worst->name,
                         report->worst->host));
-    size_t unfinished = 0;
-    for (size_t i = 0; i < report->processes.count; i++)
-        unfinished += !(report->processes.items[i]->record.header.flags & HEADER_FINISHED);
-    if (unfinished)
-        add(&lines, "",
-            pool_format("%s did not reach exit: killed, crashed or still running.",
-                        phrase_count(unfinished, "process")));
     if (report->suppressed)
         add(&lines, "", pool_format("Suppressed: %s.", phrase_count(report->suppressed, "call")));
     if (report->dropped)

@@ -18,7 +18,10 @@ struct lines {
     size_t count;
 };
 
-/* What ran, and the verdict. */
+/* What ran, and what is missing from the figures. */
+struct lines phrase_scope(const struct report *report);
+
+/* That, and the verdict. */
 struct lines phrase_summary(const struct report *report);
 const char *phrase_open_call(const struct report *report, const struct open_call *call);
 const char *phrase_race(const struct site *site);

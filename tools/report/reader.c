@@ -39,10 +39,17 @@ static void note_damage(struct record *record, const char *what, uint64_t offset
         record->damage = pool_format("%s at byte %" PRIu64, what, offset);
 }
 
-bool reader_recognises(FILE *file)
+/* As much of the magic as the file has left. */
+static bool starts_record(FILE *file, uint64_t offset)
 {
     char magic[RECORD_MAGIC_SIZE];
-    return read_at(file, 0, magic, sizeof magic) && memcmp(magic, RECORD_MAGIC, sizeof magic) == 0;
+    size_t size = fseeko(file, (off_t)offset, SEEK_SET) ? 0 : fread(magic, 1, sizeof magic, file);
+    return size && memcmp(magic, RECORD_MAGIC, size) == 0;
+}
+
+bool reader_recognises(FILE *file)
+{
+    return starts_record(file, 0);
 }
 
 static bool tally_is_plausible(const struct record_tally *tally)
@@ -165,6 +172,30 @@ static void order_runs(struct record *record)
     }
 }
 
+/* Until its process ends, a record changes as it is read, and its parts need not agree. */
+static bool is_settled(const struct record *record)
+{
+    return !record->damage &&
+           (record->header.flags & (HEADER_FINISHED | HEADER_WRITE_FAILED)) == HEADER_FINISHED;
+}
+
+/* An item whose type was damaged passes for a newer library's, and shows only by its absence. */
+static bool references_hold(const struct record *record)
+{
+    size_t texts = record->texts.count;
+    size_t stacks = record->stacks.count;
+    bool hold = record->tallies.count && record->runs.count;
+    for (size_t i = 0; i < record->tallies.count; i++) {
+        const struct record_tally *tally = &record->tallies.items[i];
+        hold &= tally->kind && tally->kind <= texts && tally->entry <= texts &&
+                tally->reason <= texts && tally->stack <= stacks && tally->race_stack <= stacks;
+    }
+    for (size_t i = 0; i < stacks; i++)
+        for (size_t k = 0; k < record->stacks.items[i].depth; k++)
+            hold &= frame_module(record->stacks.items[i].frames[k]) <= record->modules.count;
+    return hold;
+}
+
 static const char *read_header(FILE *file, struct record_header *header, uint64_t size)
 {
     if (!size)
@@ -195,8 +226,12 @@ const char *reader_load(FILE *file, struct record *record)
         return problem;
     if (size < record->header.length)
         note_damage(record, "cut short", size);
+    else if (starts_record(file, record->header.length))
+        note_damage(record, "another record needs a file of its own", record->header.length);
     read_items(file, record, size < record->header.length ? size : record->header.length);
     order_runs(record);
+    if (is_settled(record) && !references_hold(record))
+        record->damage = "corrupt: an item is missing";
     return NULL;
 }
 
@@ -242,4 +277,30 @@ void reader_visit_events(FILE *file, const struct record *record, event_visitor 
             done += count;
         }
     }
+}
+
+struct listed {
+    uint64_t events, calls;
+};
+
+static void count_event(void *state, const struct record_event *event)
+{
+    struct listed *listed = state;
+    listed->events++;
+    listed->calls += event->calls;
+}
+
+void reader_check_totals(FILE *file, struct record *record)
+{
+    if (!is_settled(record))
+        return;
+    struct listed listed = {.calls = record->header.dropped};
+    reader_visit_events(file, record, count_event, &listed);
+    uint64_t calls = 0;
+    for (size_t i = 0; i < record->tallies.count; i++)
+        calls += record->tallies.items[i].calls;
+    /* Exit may have stopped another thread between counting a call and listing it. */
+    uint64_t slack = record->threads.count > 1;
+    if (listed.events != record->event_count || calls - listed.calls > slack)
+        record->damage = "corrupt: its totals and its timeline disagree";
 }

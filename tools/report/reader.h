@@ -37,6 +37,10 @@ bool reader_recognises(FILE *file);
 /* Returns NULL, or why nothing can be read. */
 const char *reader_load(FILE *file, struct record *record);
 
+/* Totals and events have no checksum, so this sets `damage` if they disagree. It reads every event.
+ */
+void reader_check_totals(FILE *file, struct record *record);
+
 /* By number. A bad number gives "" and an empty stack. Text is as the process had it. */
 const char *reader_text(const struct record *record, uint32_t number);
 struct stack reader_stack(const struct record *record, uint32_t number);

@@ -80,11 +80,13 @@ struct report {
     struct cost cost;
     uint64_t elapsed, events, dropped, suppressed, races;
     const struct process *worst;
+    bool checks_totals; /* against the timeline, as records are added */
+    bool partial;       /* some input could not be read whole */
+    size_t unfinished;  /* processes that did not reach exit */
 };
 
 /* inputs.c. Adds the records in a file or a folder. False if a named one could not be read. */
 bool inputs_add(struct report *report, const char *path);
-void inputs_add_record(struct report *report, const struct record *record);
 void inputs_visit_events(const struct process *process, event_visitor *visit, void *state);
 void report_warn(struct report *report, const char *warning);
 

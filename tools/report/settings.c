@@ -106,6 +106,13 @@ static const char *read_no_times(struct settings *settings, const char *value)
     return NULL;
 }
 
+static const char *read_allow_unfinished(struct settings *settings, const char *value)
+{
+    (void)value;
+    settings->allow_unfinished = true;
+    return NULL;
+}
+
 static const struct flag {
     const char *name, *value, *help;
     flag_reader *read;
@@ -117,6 +124,7 @@ static const struct flag {
     {"--suppressions", "FILE", "leave out the findings that match its patterns", read_suppressions},
     {"--error-exitcode", "N", "exit with N on a race, or time over the threshold", read_exit_code},
     {"--threshold", "TIME", "recoverable time to let pass (1% of the run, or 1ms)", read_threshold},
+    {"--allow-unfinished", "", "let pass a process that did not reach exit", read_allow_unfinished},
     {"--no-times", "", "leave times out, and rank by number of calls", read_no_times},
 };
 

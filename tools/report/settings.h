@@ -19,7 +19,7 @@ struct settings {
     const char *output, *suppressions;
     struct binaries binaries;
     size_t top; /* 0 for all */
-    bool help, no_times, has_top, has_threshold;
+    bool help, no_times, allow_unfinished, has_top, has_threshold;
     int error_exitcode;
     uint64_t threshold;
 };

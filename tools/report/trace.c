@@ -125,7 +125,10 @@ void trace_write(FILE *out, const struct report *report)
             .origin = process->record.header.wall_start - earliest,
             .labels = pool_zeroed(process->record.tallies.count, sizeof(const char *)),
         };
-        write_name(&writer, "process", 0, pool_format("%s on %s", process->name, process->host));
+        bool partial = report->partial || !(process->record.header.flags & HEADER_FINISHED);
+        write_name(
+            &writer, "process", 0,
+            pool_format("%s on %s%s", process->name, process->host, partial ? " (partial)" : ""));
         inputs_visit_events(process, write_event, &writer);
         write_open_calls(&writer, report);
     }
