@@ -11,6 +11,8 @@ static const struct shell_case cases[] = {
     {"for c in run report diff tune doctor exclude; do asyncfill $c --help | grep -qi usage || exit; done",
      0, {NULL}, "."},
     {"asyncfill $'ru\\033[2Jn'", 2, {"'ru\\?\\[2Jn' is not a command"}, NULL},
+    {"for a in --help --version 'run --help' 'report --help' 'exclude --help' doctor; do "
+     "asyncfill $a >/dev/full && exit 9; done", 1, {"cannot write the output: No space"}, NULL},
     {"asyncfill run", 2, {"needs a program"}, NULL},
 
     /* A mistake stops the run before the program starts. */
@@ -83,6 +85,7 @@ static const struct shell_case cases[] = {
      {"^\\{$"}, NULL},
     {"asyncfill run --mode observe --error-exitcode 9 --threshold 0 $APP", 9, {NULL}, NULL},
     {"asyncfill run --error-exitcode 9 --threshold 0 sh -c '$APP; exit 3'", 3, {NULL}, NULL},
+    {"asyncfill run --suppressions <(echo 'module:*') $APP", 0, {"^Suppressed"}, NULL},
     {"mkdir 'a%p [b'; TMPDIR='a%p [b' asyncfill run sh -c 'cd /; $APP'", 0, {"legacy\\.c"}, NULL},
     {"asyncfill run --output 'kept/%r.rec' sh -c 'cd /; $APP' && ls kept", 0,
      {"legacy\\.c", "^0\\.rec$"}, NULL},
@@ -111,6 +114,8 @@ static const struct shell_case cases[] = {
     {"echo 'function:advance' >p; asyncfill run --exclude p $APP", 0, {"excluded"}, NULL},
     {"echo 'function:advance' >p; asyncfill exclude p $APP sites && "
      "ASYNCFILL_EXCLUDE=sites asyncfill run $APP", 0, {"excluded"}, NULL},
+    {"echo kind:free >p; (trap '' XFSZ; ulimit -f 0; asyncfill exclude p $APP sites) 2>&1 | cat; ls", 0,
+     {"cannot write sites"}, "^sites"},
     {"asyncfill run --exclude absent echo ran", 2, {"absent"}, "^ran"},
 };
 /* clang-format on */

@@ -10,6 +10,7 @@
 static const struct shell_case cases[] = {
     {TUNE FIXED "$APP", 0, {"^safe .* same$", "^force .* same$", "evidence, not proof"}, "CHANGED"},
     {TUNE "--mode safe true", 0, {"^safe FREES=0 ", "^safe SKIP_SYNCS=1 ", "round 2 of 2"}, "^force"},
+    {TUNE FIXED "grep -c -m1 libasyncfill /proc/self/maps", 0, {"^safe .*CHANGED: exit status 0"}, NULL},
 
     /* The advice: force is fastest but wrong, and the switch gains on top of overlap. */
     {TUNE FIXED "sh -c 'case $ASYNCFILL_MODE$ASYNCFILL_FREES in force) echo wrong; exit;; "
@@ -41,6 +42,9 @@ static const struct shell_case cases[] = {
     {TUNE "--frees true -- ./absent", 127, {"cannot run ./absent"}, NULL},
     {TUNE "--file a test -- $APP", 2, {"'test', before `--`"}, NULL},
     {TUNE "./absent", 127, {"cannot run"}, NULL},
+    {TUNE FIXED "true >/dev/full", 1, {"cannot write the output"}, NULL},
+    {"trap '' XFSZ; ulimit -f 64; " TUNE FIXED "sh -c 'seq 99999 2>&-; echo $ASYNCFILL_MODE 2>&-; true'",
+     125, {"cannot keep all of the program's output"}, "same$"},
     {TUNE "--ignore '(' true", 2, {"regular expression"}, NULL},
     {"asyncfill tune --runs 1 true", 2, {"--runs takes 2 to"}, NULL},
     {"mkfifo ready; " TUNE "sh -c 'echo >ready; sleep 500' & read <ready; kill $!; wait $!; "

@@ -169,7 +169,7 @@ static char **parse(const struct syntax *syntax, void *state, int argc, char **a
          word = argv[optind]) {
         if (found == 'h') {
             print_help(syntax);
-            exit(EXIT_SUCCESS);
+            exit(text_finish(EXIT_SUCCESS));
         }
         if (found < SET)
             refuse_flag(argv[0], word, found);

@@ -39,14 +39,14 @@ int main(int argc, char **argv)
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
         print_usage(stdout);
-        return EXIT_SUCCESS;
+        return text_finish(EXIT_SUCCESS);
     }
     if (strcmp(argv[1], "--version") == 0) {
         puts("asyncfill " COMMAND_VERSION);
-        return EXIT_SUCCESS;
+        return text_finish(EXIT_SUCCESS);
     }
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
         if (strcmp(argv[1], commands[i].name) == 0)
-            return commands[i].run(argc - 1, argv + 1);
+            return text_finish(commands[i].run(argc - 1, argv + 1));
     FAIL(EXIT_USAGE, "'%s' is not a command; see `asyncfill --help`", argv[1]);
 }

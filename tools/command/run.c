@@ -13,6 +13,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 enum {
@@ -21,7 +22,8 @@ enum {
 
 enum {
     NO_REPORT,
-    REPORT_FILE
+    REPORT_FILE,
+    SUPPRESSIONS
 };
 
 /* All but the first go to `report`. */
@@ -29,11 +31,12 @@ static const struct flag flags[] = {
     [NO_REPORT] = {"no-report", NULL,
                    "Only run the program. Records are still written if --output is set."},
     [REPORT_FILE] = {"report", "FILE", "Write the report there instead of to stderr."},
+    [SUPPRESSIONS] = {"suppressions", "FILE",
+                      "Leave out the findings that match this file's patterns."},
     {"format", "text|json|html|trace", "The report's format."},
     {"top", "N", "List this many call sites."},
     {"no-times", NULL, "Leave times out of the report."},
     {"binaries", "DIR", "Look there too for the programs and libraries that a record names."},
-    {"suppressions", "FILE", "Leave out the findings that match this file's patterns."},
     {"error-exitcode", "N",
      "Exit with N if the program succeeds with a race, or time over the threshold."},
     {"threshold", "TIME", "The recoverable time that --error-exitcode lets pass."},
@@ -52,6 +55,10 @@ static void take(void *state, size_t flag, const char *value)
 {
     struct request *request = state;
     const char *name = flag == REPORT_FILE ? "output" : flags[flag].name;
+    struct stat status;
+    /* They are read before the run and again after it, and a pipe gives them only once. */
+    if (flag == SUPPRESSIONS && stat(value, &status) == 0 && S_ISFIFO(status.st_mode))
+        value = scratch_copy(value, ".suppressions");
     if (flag == NO_REPORT)
         request->no_report = true;
     else if (request->count < REPORT_ARGUMENTS_MAX)

@@ -45,3 +45,17 @@ const char *scratch_path(const char *name)
     }
     return text_format("%s/%s", folder, name);
 }
+
+const char *scratch_copy(const char *path, const char *name)
+{
+    const char *copy = scratch_path(name);
+    FILE *from = fopen(path, "re");
+    FILE *to = from ? fopen(copy, "we") : NULL;
+    char block[1 << 16];
+    for (size_t size; to && !ferror(to) && (size = fread(block, 1, sizeof block, from));)
+        fwrite(block, 1, size, to);
+    if (!to || ferror(from) || ferror(to) || fclose(to) != 0)
+        FAIL(EXIT_TROUBLE, "cannot copy %s to %s: %s", path, copy, strerror(errno));
+    fclose(from);
+    return copy;
+}

@@ -5,6 +5,9 @@
 /* The absolute path of `name` in the folder. */
 const char *scratch_path(const char *name);
 
+/* Copies a file, or what a pipe gives, to scratch_path(name). Exits if it cannot. */
+const char *scratch_copy(const char *path, const char *name);
+
 void scratch_keep(void);
 
 /* For an exit that runs no handlers. */

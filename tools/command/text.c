@@ -3,6 +3,7 @@
 #include "command.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -59,4 +60,13 @@ void text_print(const char *format, ...)
     for (; *text; text++)
         putchar(iscntrl((unsigned char)*text) ? '?' : *text);
     putchar('\n');
+}
+
+int text_finish(int status)
+{
+    errno = EIO; /* for a write that failed earlier */
+    if (status != EXIT_SUCCESS || (fflush(stdout) == 0 && !ferror(stdout)))
+        return status;
+    log_line("cannot write the output: %s", strerror(errno));
+    return EXIT_FAILURE;
 }

@@ -21,4 +21,7 @@ const char *text_quote(const char *text);
 /* Prints a line to stdout, with control characters replaced. */
 void text_print(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* `status`, or a failure if it is 0 and stdout could not be written. */
+int text_finish(int status);
+
 #endif

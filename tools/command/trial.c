@@ -8,7 +8,9 @@
 #include "text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -34,23 +36,9 @@ static const char *output_path(const struct subject *subject, size_t index)
     return index < STANDARD_OUTPUTS ? scratch_path(name) : name;
 }
 
-static const char *keep_copy(const char *path, const char *name)
-{
-    const char *copy = scratch_path(name);
-    FILE *from = fopen(path, "re");
-    FILE *to = from ? fopen(copy, "we") : NULL;
-    char block[1 << 16];
-    for (size_t size; to && !ferror(to) && (size = fread(block, 1, sizeof block, from));)
-        fwrite(block, 1, size, to);
-    if (!to || ferror(from) || ferror(to) || fclose(to) != 0)
-        FAIL(EXIT_TROUBLE, "cannot copy %s to %s: %s", path, copy, strerror(errno));
-    fclose(from);
-    return copy;
-}
-
 void trial_keep_input(struct subject *subject, const char *path)
 {
-    subject->input = keep_copy(path, "stdin");
+    subject->input = scratch_copy(path, "stdin");
 }
 
 static void prepare(const void *state)
@@ -77,6 +65,22 @@ static struct timespec last_change(const char *path)
                                                                : (struct timespec){0};
 }
 
+/* Few programs notice a failed write, and outputs that were all cut at the same byte would agree.
+ * One that still has room to grow was not cut. */
+static void check_room(const char *path)
+{
+    static const char block[BUFSIZ];
+    sighandler_t before = signal(SIGXFSZ, SIG_IGN);
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    off_t end = lseek(file, 0, SEEK_END);
+    errno = ENOSPC; /* for a short write */
+    if (write(file, block, sizeof block) != sizeof block || ftruncate(file, end) != 0)
+        FAIL(EXIT_TROUBLE, "cannot keep all of the program's output in %s: %s; set TMPDIR", path,
+             strerror(errno));
+    close(file);
+    signal(SIGXFSZ, before);
+}
+
 /* Sets *unwritten to a named file that the run left alone: an earlier run's copy would otherwise
  * pass for its result. The files are the user's, so they are never removed. */
 static struct ending launch(const struct subject *subject, const char *const *variables,
@@ -94,6 +98,8 @@ static struct ending launch(const struct subject *subject, const char *const *va
         subject->argv, prepare, &state, subject->timeout ? subject->timeout : most_seconds});
     if (ending.interruption)
         process_die_by(ending.interruption);
+    for (size_t i = 0; i < STANDARD_OUTPUTS; i++)
+        check_room(state.outputs[i]);
     for (size_t i = 0; i < subject->file_count; i++) {
         struct timespec after = last_change(subject->files[i]);
         if (!after.tv_sec ||
@@ -125,7 +131,7 @@ void trial_reference(struct subject *subject, int index)
         subject->slowest = ending.seconds;
     for (size_t i = 0; i < STANDARD_OUTPUTS + subject->file_count; i++)
         subject->references[i][index] =
-            keep_copy(output_path(subject, i), text_format("bare-%d-%zu", index, i));
+            scratch_copy(output_path(subject, i), text_format("bare-%d-%zu", index, i));
 }
 
 struct outcome trial_run(struct subject *subject, const char *const *variables)

@@ -205,7 +205,14 @@ static const char *save(const char *output, const char *text, size_t size)
     if (!file)
         return strerror(errno);
     bool written = fwrite(text, 1, size, file) == size;
-    return fclose(file) == 0 && written ? NULL : strerror(errno);
+    if (fclose(file) == 0 && written)
+        return NULL;
+    /* A cut file would exclude too little without a word; a missing one excludes everything. */
+    const char *problem = strerror(errno);
+    struct stat status;
+    if (lstat(output, &status) == 0 && S_ISREG(status.st_mode))
+        unlink(output);
+    return problem;
 }
 
 /* The old file stays until the new one is known, since an empty one would exclude nothing. */
