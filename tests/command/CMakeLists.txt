@@ -1,5 +1,6 @@
 # The suites preload the library into this machine's own programs.
 if(NOT TARGET asyncfill_command OR CMAKE_CROSSCOMPILING)
+  asyncfill_add_skip(test_command "needs the command and a native build")
   return()
 endif()
 
@@ -7,6 +8,8 @@ foreach(subject run tune doctor)
   asyncfill_add_suite(test_command_${subject} test_${subject}.c shell.c)
   add_dependencies(test_command_${subject} asyncfill asyncfill_command demo_simulated sim_driver)
 endforeach()
+add_dependencies(test_command_run report_legacy)
+add_dependencies(test_command_doctor sim_driver_old)
 
 asyncfill_add_suite(test_command_compare test_compare.c shell.c
                     ${PROJECT_SOURCE_DIR}/tools/command/compare.c

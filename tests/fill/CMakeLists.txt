@@ -38,6 +38,8 @@ if(CMAKE_CXX_COMPILER)
   enable_language(CXX)
   fill_add_consumer(cxx "-std=c++11;-pedantic;-Wconversion;-Wold-style-cast" check_cxx.cpp)
   target_compile_definitions(fill_bed PRIVATE HAVE_CXX)
+else()
+  asyncfill_add_skip(test_fill_cxx "needs a C++ compiler and a native build")
 endif()
 if(CMAKE_Fortran_COMPILER)
   enable_language(Fortran)
@@ -58,7 +60,7 @@ if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU AND CMAKE_Fortran_COMPILER_VERSION VER
   endforeach()
   target_link_options(fill_bed INTERFACE LINKER:--as-needed)
 else()
-  message(STATUS "No gfortran 10 or later: the Fortran module will not be tested")
+  asyncfill_add_skip(test_fill_fortran "needs gfortran 10 or later and a native build")
 endif()
 
 asyncfill_add_suite(test_fill_gpu test_fill_gpu.c)
@@ -71,10 +73,10 @@ set_target_properties(test_fill_sim PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 
 # The preloaded library has the same functions, and takes over from the linked one.
 foreach(suite test_fill_sim test_fill_gpu)
-  add_test(NAME ${suite}_preloaded
-           COMMAND ${CMAKE_COMMAND} -E env LD_PRELOAD=$<TARGET_FILE:asyncfill> ASYNCFILL_LOG=quiet
-                   ASYNCFILL_MODE=overlap $<TARGET_FILE:${suite}>)
-  set_tests_properties(${suite}_preloaded PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped")
+  add_dependencies(${suite} asyncfill)
+  add_test(NAME ${suite}_preloaded COMMAND ${suite})
+  set_tests_properties(${suite}_preloaded PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+    "FILL_PRELOADED=1;LD_PRELOAD=$<TARGET_FILE:asyncfill>;ASYNCFILL_LOG=quiet;ASYNCFILL_MODE=overlap")
 endforeach()
 
 asyncfill_add_suite(test_fill_library test_fill_library.c)

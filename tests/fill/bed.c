@@ -6,6 +6,7 @@
 #include <asyncfill/asyncfill.h>
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 static CUcontext context;
 
@@ -27,6 +28,13 @@ void bed_expect_success(int status, const char *call, const char *file, int line
                      asyncfill_error_get());
 }
 
+static void expect_from_preload(const void *function, const char *what)
+{
+    Dl_info place = {0};
+    ck_assert_msg(dladdr(function, &place) && strstr(place.dli_fname, "libasyncfill.so"),
+                  "the preload did not take: %s is from %s", what, place.dli_fname);
+}
+
 static void create_context(void)
 {
     /* By its old name, whose arguments are the same in every toolkit. */
@@ -34,6 +42,11 @@ static void create_context(void)
         (CUresult(*)(CUcontext *, unsigned, CUdevice))bed_symbol("cuCtxCreate_v2");
     OK(CU(cuInit)(0));
     OK(create(&context, 0, 0));
+    if (getenv("FILL_PRELOADED")) {
+        expect_from_preload((void *)asyncfill_fill, "the fill");
+        /* A library that is loaded, but is not tracking calls, hands out the driver's own. */
+        expect_from_preload((void *)CU(cuMemsetD8), "the memset");
+    }
 }
 
 static void destroy_context(void)

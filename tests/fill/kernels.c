@@ -3,6 +3,7 @@
 #include "base/driver.h"
 #include "fill/bed.h"
 #include "fill/cases.h"
+#include "support/support.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -30,8 +31,11 @@ START_TEST(copies_and_pokes_follow_earlier_work)
     size_t size = bed_simulated ? 8192 : 64 << 20;
     unsigned char *memory = bed_allocate(BED_DEVICE, size);
     const struct fill_shape poison = {(CUdeviceptr)memory, size, 1, 1, 0, 0, "\xEE", 1};
+    bool pokes = has_dependent_launch();
+    if (!pokes)
+        test_skip("pokes, which need compute capability 9.0");
     for (size_t i = 0; i < case_count(200); i++) {
-        bool poke = i % 2 && has_dependent_launch();
+        bool poke = i % 2 && pokes;
         struct fill_case c;
         case_line(&c, case_below(8), 1 + case_below(poke ? FILL_POKE_MAX : FILL_VALUE_MAX), 1);
         unsigned char *tail = memory + (size - c.size) / 4 * 4;
@@ -71,8 +75,10 @@ START_TEST(the_mailbox_gets_what_earlier_work_wrote)
         OK(fill_by_kernel(module, &line, streams[case_below(2)]));
         CUresult status = fill_post_to_mailbox(module, (CUdeviceptr)mailbox,
                                                memory + line.width - size, size, ticket, NULL);
-        if (status == CUDA_ERROR_NOT_SUPPORTED && !has_dependent_launch())
+        if (status == CUDA_ERROR_NOT_SUPPORTED && !has_dependent_launch()) {
+            test_skip("the mailbox, which needs compute capability 9.0");
             return;
+        }
         OK(status);
         await_ticket(mailbox, ticket);
         if (memcmp(size > sizeof mailbox->word ? mailbox->bytes : mailbox->word, value, size) != 0)
@@ -121,8 +127,9 @@ START_TEST(open_boxes_get_every_slice_and_no_more)
         case_check(&c, bed_read(memory, c.size));
     }
     ck_assert(!fill_run_extend(run));
-    /* A tool that waits for each launch leaves no box open. */
     ck_assert(extended > 0 || !bed_simulated);
+    if (!extended)
+        test_skip("open boxes: none stayed open, as under a tool that waits for each launch");
     OK(CU(cuMemHostUnregister)(run));
     fill_run_forget(run);
 }

@@ -45,15 +45,16 @@ static void check_huge_line(const unsigned char *dst, size_t size, const char *v
     }
 }
 
-/* As many element sizes, from 1 to 3, as the device has room for. */
 START_TEST(more_than_2_to_the_32_elements)
 {
     const size_t count = ((size_t)1 << 32) + 100001;
     for (size_t period = 1; period <= 3; period++) {
         CUdeviceptr memory = 0;
         CUresult status = CU(cuMemAlloc)(&memory, count * period + 2);
-        if (status == CUDA_ERROR_OUT_OF_MEMORY)
+        if (status == CUDA_ERROR_OUT_OF_MEMORY) {
+            test_skip("some fills of 2^32 elements, which need 12 GiB of the device's memory");
             return;
+        }
         OK(status);
         bed_poison((void *)memory, count * period + 2);
         OK(asyncfill_fill((char *)memory + 1, "abc", period, count, NULL));

@@ -1,4 +1,5 @@
 if(NOT TARGET asyncfill_command)
+  asyncfill_add_skip(test_report "needs the command")
   return()
 endif()
 
@@ -32,6 +33,8 @@ if(CLANG_FOR_TESTS AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "s
             -o ${programs}/by-clang VERBATIM)
   add_custom_target(report_by_clang DEPENDS ${programs}/by-clang)
   add_dependencies(report_programs report_by_clang)
+else()
+  asyncfill_add_skip(test_report_by_clang "needs clang and a plain native build")
 endif()
 
 foreach(file programs/legacy.c programs/real.cu version1.rec)

@@ -138,7 +138,7 @@ static bool have_mpirun(void)
     bool found = child.status == 0;
     child_free(&child);
     if (!found)
-        puts("skipped: the test that needs mpirun");
+        test_skip("the test that needs mpirun");
     return found;
 }
 

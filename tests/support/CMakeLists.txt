@@ -10,3 +10,11 @@ function(asyncfill_add_suite name)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
+
+# Stands for tests that could not be built, so that they show as skipped.
+function(asyncfill_add_skip name reason)
+  add_test(NAME ${name} COMMAND sh -c "echo 'skipped: ${reason}'; exit 77")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+asyncfill_add_suite(test_verdicts test_verdicts.c)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +13,8 @@ enum {
     EXIT_SKIPPED = 77,
     FOLDERS_BELOW_BUILD = 3
 };
+
+static bool *skipped; /* shared with the processes that Check forks */
 
 /* Keeps handed-out strings reachable, so that leak checkers stay quiet. */
 static struct kept {
@@ -58,8 +61,19 @@ bool have_gpu(void)
     return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
 }
 
+void test_skip(const char *what)
+{
+    printf("skipped: %s\n", what);
+    fflush(stdout);
+    *skipped = true;
+}
+
 int main(void)
 {
+    skipped =
+        mmap(NULL, sizeof *skipped, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (skipped == MAP_FAILED)
+        abort();
     Suite *suite = test_suite();
     if (!suite) {
         puts("skipped");
@@ -67,7 +81,12 @@ int main(void)
     }
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
+    int run = srunner_ntests_run(runner);
     int failed = srunner_ntests_failed(runner);
     srunner_free(runner);
-    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (!run)
+        puts("no test was chosen");
+    if (failed || !run)
+        return EXIT_FAILURE;
+    return *skipped ? EXIT_SKIPPED : EXIT_SUCCESS;
 }

@@ -8,6 +8,10 @@
 /* Defined by each suite. NULL reports the whole suite as skipped. */
 Suite *test_suite(void);
 
+/* Says that this machine cannot run `what`. The other tests go on, and unless one fails, the suite
+ * reports as skipped. */
+void test_skip(const char *what);
+
 /* A path under the build tree, found from the running program so that the tree can be moved.
  * The string lives as long as the process. */
 const char *build_path(const char *relative);

@@ -1,0 +1,48 @@
+/* A suite passes only if all of it ran. This one runs itself, with an act to put on. */
+#include "support/support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *variables[3];
+    int status;
+} acts[] = {
+    {{"VERDICT_ACT=pass"}, 0},
+    {{"VERDICT_ACT=skip"}, 77},
+    {{"VERDICT_ACT=skip and fail"}, 1},
+    {{"VERDICT_ACT=pass", "CK_RUN_CASE=misspelt"}, 1},
+};
+
+static const char *act;
+
+START_TEST(put_on_the_act)
+{
+    if (strstr(act, "skip"))
+        test_skip("a part");
+    ck_assert(!strstr(act, "fail"));
+}
+END_TEST
+
+START_TEST(the_status_tells_what_ran)
+{
+    const char *argv[] = {build_path("tests/bin/test_verdicts"), NULL};
+    struct child child = child_run(argv, acts[_i].variables, 60);
+    ck_assert_int_eq(child.status, acts[_i].status);
+    child_free(&child);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("verdicts");
+    tcase_set_timeout(tests, 120);
+    act = getenv("VERDICT_ACT");
+    if (act)
+        tcase_add_test(tests, put_on_the_act);
+    else
+        tcase_add_loop_test(tests, the_status_tells_what_ran, 0, sizeof acts / sizeof *acts);
+    Suite *suite = suite_create("verdicts");
+    suite_add_tcase(suite, tests);
+    return suite;
+}
