@@ -24,6 +24,10 @@ have_header() {
     have cc && cc -E -include "$1" -x c /dev/null &> /dev/null
 }
 
+have_libfuzzer() {
+    have clang && clang -fsanitize=fuzzer -x c - -o /dev/null <<< 'int LLVMFuzzerTestOneInput;'
+}
+
 have_cmake() {
     have cmake && printf '3.20\n%s\n' "$(cmake --version | awk 'NR == 1 {print $3}')" | sort -CV
 }
@@ -42,6 +46,7 @@ check        | have_header check.h              | check              | check-dev
 fortran      | have gfortran                    | gfortran           | gcc-gfortran
 git          | have git                         | git                | git
 clang        | have clang                       | clang              | clang
+libfuzzer    | have_libfuzzer                   | libclang-rt-dev    | compiler-rt
 clang-format | have clang-format                | clang-format       | clang-tools-extra
 clang-tidy   | have clang-tidy                  | clang-tidy         | clang-tools-extra
 shellcheck   | have shellcheck                  | shellcheck         | ShellCheck
@@ -140,4 +145,12 @@ compile() {
         cat "$folder/build.log"
         die "the build in $folder failed"
     fi
+}
+
+# unrandomised COMMAND...: older sanitizer runtimes cannot cope with the widest address randomisation.
+unrandomised() {
+    if setarch --addr-no-randomize true 2> /dev/null; then
+        set -- setarch --addr-no-randomize "$@"
+    fi
+    "$@"
 }

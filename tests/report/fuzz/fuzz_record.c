@@ -1,4 +1,6 @@
-/* A record, through every format and diff. Seed it with version1.rec. */
+/* A record, through every format and diff. record.seed has no checksums to stop a mutation, no
+ * unused room, and names no real binary: reading libc's debug file would take nearly all the time.
+ */
 #include "report/commands.h"
 
 #include <stdint.h>
@@ -16,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         report_command(5, (char *[]){"report", "--output=/dev/null", "--format", formats[i], path});
-    diff_command(4, (char *[]){"diff", "--output=/dev/null", path, path});
+    diff_command(5, (char *[]){"diff", "--output=/dev/null", "--error-exitcode=9", path, path});
     close(file);
     return 0;
 }
