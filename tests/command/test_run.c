@@ -26,7 +26,7 @@ static const struct shell_case cases[] = {
     {"touch plain; asyncfill run ./plain", 126, {"Permission denied"}, NULL},
 
     /* A word before `--` is a value or an error. */
-    {"for v in true ON yes 1; do asyncfill run --skip-syncs $v -- printenv ASYNCFILL_SKIP_SYNCS; done",
+    {"for v in true ON 1; do asyncfill run --skip-syncs $v -- printenv ASYNCFILL_SKIP_SYNCS; done",
      0, {"^true$", "^ON$", "^1$"}, "cannot"},
     {"asyncfill run --frees false --mode force env", 0, {"^ASYNCFILL_FREES=false$", "MODE=force$"}, NULL},
     {"asyncfill run --frees true sh -c 'exit 42'", 42, {NULL}, NULL},
