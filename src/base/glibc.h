@@ -15,7 +15,6 @@
 
 GLIBC_PIN(dlopen);
 GLIBC_PIN(dlsym);
-GLIBC_PIN(dlvsym);
 GLIBC_PIN(dladdr);
 GLIBC_PIN(dlerror);
 GLIBC_PIN(dlclose);

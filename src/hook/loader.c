@@ -1,50 +1,95 @@
 #include "hook/loader.h"
 
-#include "base/glibc.h"
+#include "base/dynamic.h"
 
 #include <dlfcn.h>
-#include <link.h>
+#include <gnu/lib-names.h>
 #include <string.h>
 
-typedef void *symbol_function(void *, const char *);
-typedef void *open_function(const char *, int);
+static const char *const names[] = {
+#define LOADER(id, name) #name,
+#include "hook/loader.def"
+#undef LOADER
+};
 
-/* Threads that race here store the same value. */
-EARLY static void *cached(void **cache, const char *name, bool is_glibc)
+EARLY enum loader_function loader_by_name(const char *name)
 {
-    static void *glibc_dlsym;
-    void *function = *(void *volatile *)cache;
-    if (function)
-        return function;
-    if (!*(void *volatile *)&glibc_dlsym)
-        glibc_dlsym = dlvsym(RTLD_NEXT, "dlsym", GLIBC_FIRST_VERSION);
-    function = is_glibc ? dlvsym(RTLD_NEXT, name, GLIBC_FIRST_VERSION)
-                        : ((symbol_function *)glibc_dlsym)(RTLD_NEXT, name);
-    *(void *volatile *)cache = function;
+    enum loader_function function = 0;
+    while (function < LOADER_COUNT && !same_name(name, names[function]))
+        function++;
     return function;
 }
 
-EARLY void *loader_next_dlsym(void)
+/* From the symbol tables, since every function that could be asked is ours. The walk needs no lock:
+ * it ends among the objects that came with the program, which stay. */
+EARLY void *loader_in_glibc(const char *name)
 {
-    static void *next;
-    return cached(&next, "dlsym", false);
+    int parts = 0;
+    for (const struct link_map *at = _r_debug.r_map; at && parts < 2; at = at->l_next) {
+        struct dynamic object = dynamic_of(at);
+        if (!dynamic_is_named(object, LIBC_SO) && !dynamic_is_named(object, LIBDL_SO))
+            continue;
+        void *function = dynamic_function(object, name);
+        if (function)
+            return function;
+        parts++;
+    }
+    return NULL;
 }
 
-EARLY void *loader_next_dlopen(void)
+/* Here and below, threads that race store the same value. */
+EARLY void *loader_glibc(enum loader_function function)
 {
-    static void *next;
-    return cached(&next, "dlopen", false);
+    static void *volatile known[LOADER_COUNT];
+    if (!known[function])
+        known[function] = loader_in_glibc(names[function]);
+    return known[function];
 }
 
-void *loader_symbol(void *handle, const char *name)
+EARLY void *loader_next(enum loader_function function)
 {
-    static void *glibc;
-    return ((symbol_function *)cached(&glibc, "dlsym", true))(handle, name);
+    static void *volatile known[LOADER_COUNT];
+    if (!known[function])
+        known[function] = loader_symbol(RTLD_NEXT, names[function]);
+    return known[function];
+}
+
+/* By dladdr, since sanitizers intercept dl_iterate_phdr. NULL outside every object. */
+EARLY static const void *base_of(const void *address)
+{
+    Dl_info place;
+    return dladdr(address, &place) ? place.dli_fbase : NULL;
+}
+
+/* Up to glibc, the order of loading is the order of look-up. */
+EARLY void *loader_following(const void *caller, enum loader_function function)
+{
+    const void *base = base_of(caller);
+    bool passed_caller = false;
+    for (const struct link_map *at = _r_debug.r_map; at; at = at->l_next) {
+        void *found = dynamic_function(dynamic_of(at), names[function]);
+        if (found && passed_caller)
+            return found;
+        if (found == loader_glibc(function))
+            break;
+        passed_caller = passed_caller || base_of(at->l_ld) == base;
+    }
+    return NULL;
+}
+
+EARLY void *loader_symbol(void *handle, const char *name)
+{
+    return ((__typeof__(dlsym) *)loader_glibc(LOADER_SYMBOL))(handle, name);
+}
+
+EARLY void *loader_versioned_symbol(void *handle, const char *name, const char *version)
+{
+    return ((__typeof__(dlvsym) *)loader_glibc(LOADER_VERSIONED_SYMBOL))(handle, name, version);
 }
 
 void *loader_open(const char *path, int flags)
 {
-    return ((open_function *)loader_next_dlopen())(path, flags);
+    return ((__typeof__(dlopen) *)loader_next(LOADER_OPEN))(path, flags);
 }
 
 struct search {
@@ -85,7 +130,26 @@ struct object loader_object(const void *address)
     return search.found;
 }
 
+EARLY static bool starts_with(const char *text, const char *prefix)
+{
+    while (*prefix && *text == *prefix)
+        text++, prefix++;
+    return !*prefix;
+}
+
 bool object_is_driver(struct object object)
 {
-    return strncmp(object.file, "libcuda.so", strlen("libcuda.so")) == 0;
+    return starts_with(object.file, "libcuda.so");
+}
+
+EARLY bool loader_is_drivers_code(const void *address)
+{
+    Dl_info place;
+    if (!dladdr(address, &place))
+        return false;
+    const char *file = place.dli_fname;
+    for (const char *at = file; *at; at++)
+        if (*at == '/')
+            file = at + 1;
+    return starts_with(file, "libcuda.so") || starts_with(file, "libnvidia-");
 }

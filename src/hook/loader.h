@@ -1,19 +1,34 @@
-/* The dynamic loader's own functions, which our dlsym and dlopen stand in front of. */
+/* The dynamic loader's own functions, which ours stand in front of. */
 #ifndef ASYNCFILL_HOOK_LOADER_H
 #define ASYNCFILL_HOOK_LOADER_H
 
 #include <stdbool.h>
 
-/* Sanitizers call dlsym before they have started, so that path is not instrumented. */
-#define EARLY __attribute__((no_sanitize("address", "thread", "undefined")))
+enum loader_function {
+#define LOADER(id, name) LOADER_##id,
+#include "hook/loader.def"
+#undef LOADER
+    LOADER_COUNT
+};
+
+/* LOADER_COUNT if it is none of them. */
+enum loader_function loader_by_name(const char *name);
+
+/* glibc's own definition of any name, or NULL. */
+void *loader_in_glibc(const char *name);
+
+/* glibc's own definition, and the next one: another preloaded library's, or glibc's. */
+void *loader_glibc(enum loader_function function);
+void *loader_next(enum loader_function function);
+
+/* What RTLD_NEXT leads to from the object that holds `caller`. NULL if that was loaded after glibc:
+ * the answer then depends on a search list which the loader does not show. */
+void *loader_following(const void *caller, enum loader_function function);
 
 /* glibc's, called from this library: RTLD_NEXT means the objects after it. */
 void *loader_symbol(void *handle, const char *name);
+void *loader_versioned_symbol(void *handle, const char *name, const char *version);
 void *loader_open(const char *path, int flags);
-
-/* The next definitions: another preloaded library's, or glibc's. */
-void *loader_next_dlsym(void);
-void *loader_next_dlopen(void);
 
 struct object {
     const char *file; /* without its folder */
@@ -26,5 +41,8 @@ struct object loader_object(const void *address);
 
 /* Whether it is the driver, or under WSL2, the library that the driver forwards to. */
 bool object_is_driver(struct object object);
+
+/* Whether `address` is in the driver or in one of the helpers that come with it. */
+bool loader_is_drivers_code(const void *address);
 
 #endif

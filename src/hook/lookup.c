@@ -1,4 +1,5 @@
-/* dlsym and dlopen. Whatever is not the driver's is left to the loader, by a jump. */
+/* The loader's functions. Whatever leads neither to the driver nor to glibc's own definitions of
+ * them is left to the loader, by a jump. */
 #include "hook/entries.h"
 #include "hook/loader.h"
 #include "hook/start.h"
@@ -10,14 +11,36 @@
 #include <dlfcn.h>
 #include <string.h>
 
-static struct verdict jump(void)
+_Static_assert(sizeof(struct loader_call) <= LOADER_CALL_BYTES, "the stubs have room");
+
+static const char *const glibc_stubs[] = {
+#define LOADER(id, name) hook_glibc_##name,
+#include "hook/loader.def"
+#undef LOADER
+};
+
+EARLY static void *onward(const struct loader_call *call)
 {
-    return (struct verdict){.jump = loader_next_dlsym()};
+    return call->as_glibc ? loader_glibc(call->function) : loader_next(call->function);
 }
 
-static struct verdict give(void *value)
+EARLY static struct verdict jump(const struct loader_call *call)
 {
-    return (struct verdict){.value = value};
+    return (struct verdict){onward(call), NULL};
+}
+
+EARLY static struct verdict give(const void *value)
+{
+    return (struct verdict){NULL, (void *)value};
+}
+
+/* glibc's answer to the same question, asked of `handle`. */
+EARLY static void *find(const struct loader_call *call, void *handle)
+{
+    const char *name = call->argument[1].text;
+    return call->function == LOADER_SYMBOL
+               ? loader_symbol(handle, name)
+               : loader_versioned_symbol(handle, name, call->argument[2].text);
 }
 
 static void settle(void)
@@ -29,13 +52,17 @@ static void settle(void)
     self.depth--;
 }
 
-static struct verdict jump_unseen(const char *name)
+__attribute__((noinline)) static struct verdict jump_unseen(const struct loader_call *call,
+                                                            const char *cause)
 {
-    if (hook_active) {
-        process_bypass("a library looked up the driver's own ", name);
-        settle();
-    }
-    return jump();
+    process_bypass(cause, call->argument[1].text);
+    settle();
+    return jump(call);
+}
+
+static struct verdict jump_to_driver(const struct loader_call *call)
+{
+    return hook_active ? jump_unseen(call, "a library looked up the driver's own ") : jump(call);
 }
 
 /* The look-up would find our export. It may succeed only if it would have without us, and when it
@@ -50,64 +77,99 @@ static struct verdict wrap(const char *name, void *target)
     return give(hook_active ? entry_wrap(entry_by_name(name), target) : target);
 }
 
-static struct verdict look_up_in(void *handle, const char *name, const void *in_driver)
+static struct verdict look_up_in(const struct loader_call *call, const void *in_driver)
 {
-    void *found = loader_symbol(handle, name);
+    void *handle = call->argument[0].pointer;
+    const char *name = call->argument[1].text;
+    void *found = find(call, handle);
     if (is_our_stub(found))
         return give_export(name, found);
     if (!found || found != in_driver)
-        return jump();
-    return wrap(name, ((void *(*)(void *, const char *))loader_next_dlsym())(handle, name));
+        return jump(call);
+    if (call->function == LOADER_SYMBOL)
+        found = ((__typeof__(dlsym) *)onward(call))(handle, name);
+    return wrap(name, found);
 }
 
-static struct verdict look_up_from(struct object caller, void *handle, const char *name,
+static struct verdict look_up_from(const struct loader_call *call, struct object caller,
                                    const void *in_driver)
 {
+    const char *name = call->argument[1].text;
     const struct entry *entry = in_driver ? entry_by_name(name) : NULL;
     if (entry && !entry->handle)
-        return jump();
-    if (handle == RTLD_NEXT && !caller.precedes_us) {
+        return jump(call);
+    if (call->argument[0].pointer == RTLD_NEXT && !caller.precedes_us) {
         /* A later interposer of this function gets its calls through us. */
         bool interposes = loader_object(loader_symbol(RTLD_NEXT, name)).base == caller.base;
-        return !in_driver || interposes || self.depth ? jump() : jump_unseen(name);
+        return !in_driver || interposes || self.depth ? jump(call) : jump_to_driver(call);
     }
-    void *found = loader_symbol(RTLD_DEFAULT, name);
+    void *found = find(call, RTLD_DEFAULT);
     if (is_our_stub(found))
-        return in_driver && !caller.precedes_us ? jump() : give_export(name, found);
+        return in_driver && !caller.precedes_us ? jump(call) : give_export(name, found);
     if (found && found == in_driver)
         return wrap(name, found);
     /* Not in the global scope, but a library's own scope may hold the driver. */
-    return in_driver && !found && !caller.precedes_us ? jump_unseen(name) : jump();
+    return in_driver && !found && !caller.precedes_us ? jump_to_driver(call) : jump(call);
 }
 
-__attribute__((noinline)) static struct verdict look_up(void *handle, const char *name,
-                                                        const void *return_address)
+__attribute__((noinline)) static struct verdict look_up_driver(const struct loader_call *call)
 {
-    struct object caller = loader_object(return_address);
+    struct object caller = loader_object(call->caller);
     if (object_is_driver(caller))
-        return jump();
-    const void *in_driver = hook_start(false) ? loader_symbol(hook_driver(), name) : NULL;
+        return jump(call);
+    const void *in_driver = hook_start(false) ? find(call, hook_driver()) : NULL;
+    void *handle = call->argument[0].pointer;
     if (handle == RTLD_DEFAULT || handle == RTLD_NEXT)
-        return look_up_from(caller, handle, name, in_driver);
-    return look_up_in(handle, name, in_driver);
+        return look_up_from(call, caller, in_driver);
+    return look_up_in(call, in_driver);
 }
 
-EARLY struct verdict hook_dlsym(void *handle, const char *name, const void *caller)
+/* Whoever would get glibc's own function gets a stub that stands for it. Another interposer's is
+ * handed out as it is: it reaches glibc's through such a stub too. */
+EARLY static struct verdict look_up_loader(const struct loader_call *call,
+                                           enum loader_function wanted)
 {
+    void *handle = call->argument[0].pointer;
+    void *found = find(call, handle == RTLD_NEXT ? RTLD_DEFAULT : handle);
+    if (!found || loader_is_drivers_code(call->caller))
+        return jump(call);
+    if (handle == RTLD_NEXT) {
+        /* A version passes over the interposers, unless one of them has it too. */
+        bool versioned = call->function == LOADER_VERSIONED_SYMBOL;
+        void *following = loader_following(call->caller, wanted);
+        if (!following || (versioned && found != loader_glibc(wanted)))
+            return jump_unseen(call, "a library looked up glibc's own ");
+        if (!versioned)
+            found = following;
+    }
+    return found == loader_glibc(wanted) ? give(glibc_stubs[wanted]) : jump(call);
+}
+
+EARLY static struct verdict look_up(const struct loader_call *call)
+{
+    const char *name = call->argument[1].text;
+    if (!name)
+        return jump(call);
     if (is_driver_name(name))
-        return look_up(handle, name, caller);
-    return (struct verdict){.jump = loader_next_dlsym()};
+        return look_up_driver(call);
+    if (is_private_loader_name(name) && loader_in_glibc(name) &&
+        !loader_is_drivers_code(call->caller))
+        return jump_unseen(call, "a library looked up glibc's private ");
+    enum loader_function wanted = loader_by_name(name);
+    return wanted == LOADER_COUNT ? jump(call) : look_up_loader(call, wanted);
 }
 
 /* New code may be linked to the driver in ways that pass us by, so nothing is left owing. */
-__attribute__((noinline)) static void before_open(const char *path, int flags, const void *caller)
+__attribute__((noinline)) static void before_open(Lmid_t space, const char *path, int flags,
+                                                  const void *caller)
 {
-    struct object object = loader_object(caller);
     /* The driver opens its helpers with its own locks held. */
-    if (object_is_driver(object) || strncmp(object.file, "libnvidia-", strlen("libnvidia-")) == 0)
+    if (loader_is_drivers_code(caller))
         return;
-    /* Such a library finds the driver's functions, and glibc's dlsym, before ours. */
+    /* Such libraries find the driver's functions, and glibc's dlsym, before ours. */
     const char *slash = strrchr(path, '/');
+    if (space != LM_ID_BASE)
+        process_bypass("a library was opened in another namespace by dlmopen: ", path);
     if ((flags & RTLD_DEEPBIND) &&
         !object_is_driver((struct object){.file = slash ? slash + 1 : path}))
         process_bypass("a library was opened with RTLD_DEEPBIND: ", path);
@@ -115,9 +177,15 @@ __attribute__((noinline)) static void before_open(const char *path, int flags, c
     settle();
 }
 
-EARLY struct verdict hook_dlopen(const char *path, int flags, const void *caller)
+EARLY struct verdict hook_loader(const struct loader_call *call)
 {
+    if (call->function == LOADER_SYMBOL || call->function == LOADER_VERSIONED_SYMBOL)
+        return look_up(call);
+    /* dlmopen's arguments are a namespace, and then dlopen's. */
+    size_t first = call->function == LOADER_OPEN_IN;
+    const char *path = call->argument[first].text;
+    int flags = (int)call->argument[first + 1].number;
     if (path && !(flags & RTLD_NOLOAD))
-        before_open(path, flags, caller);
-    return (struct verdict){.jump = loader_next_dlopen()};
+        before_open(first ? call->argument[0].number : LM_ID_BASE, path, flags, call->caller);
+    return jump(call);
 }

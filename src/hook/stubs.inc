@@ -1,4 +1,18 @@
-/* Lays out the stubs. The including file defines the macro `stub_body`, for slot number `slot`. */
+/* Lays out the stubs. The including file defines the macros `loader_stub`, for row number `row`, and
+ * `stub_body`, for slot number `slot`. */
+    .set row, 0
+
+    .macro loader_stubs name
+    .globl \name, hook_glibc_\name
+    .hidden hook_glibc_\name
+    loader_stub \name, 0
+    loader_stub hook_glibc_\name, 1
+    .set row, row + 1
+    .endm
+
+#define LOADER(id, name) loader_stubs name
+#include "hook/loader.def"
+
     .set slot, 0
 
     .macro stub name

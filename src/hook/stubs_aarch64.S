@@ -78,15 +78,19 @@ function arguments_invoke
     ret
 end arguments_invoke
 
-    .macro loader_stub name
-    .globl \name
+    .macro loader_stub name, as_glibc
 function \name
-    stp x0, x1, [sp, #-16]!
-    mov x2, x30
-    bl hook_\name
+    stp x0, x1, [sp, #-LOADER_CALL_BYTES]!
+    stp x2, x30, [sp, #16]
+    mov w9, #row
+    mov w10, #\as_glibc
+    stp w9, w10, [sp, #32]
+    mov x0, sp
+    bl hook_loader
     mov x16, x0
     mov x9, x1
     ldp x0, x1, [sp]
+    ldr x2, [sp, #16]
     unframe
     cbz x16, 1f
     br x16
@@ -94,9 +98,6 @@ function \name
     ret
 end \name
     .endm
-
-    loader_stub dlsym
-    loader_stub dlopen
 
     .macro stub_body
     mov w9, #slot

@@ -84,26 +84,30 @@ end arguments_invoke
 
     .text
 
-    .macro loader_stub name
-    .globl \name
+    .macro loader_stub name, as_glibc
 function \name
-    push %rdi
-    push %rsi
-    mov 8(%rbp), %rdx
-    call hook_\name
-    pop %rsi
-    pop %rdi
+    sub $LOADER_CALL_BYTES, %rsp
+    mov %rdi, 0(%rsp)
+    mov %rsi, 8(%rsp)
+    mov %rdx, 16(%rsp)
+    mov 8(%rbp), %rax
+    mov %rax, 24(%rsp)
+    movl $row, 32(%rsp)
+    movl $\as_glibc, 36(%rsp)
+    mov %rsp, %rdi
+    call hook_loader
+    mov %rdx, %r11
+    mov 0(%rsp), %rdi
+    mov 8(%rsp), %rsi
+    mov 16(%rsp), %rdx
     unframe
     test %rax, %rax
     jz 1f
     jmp *%rax
-1:  mov %rdx, %rax
+1:  mov %r11, %rax
     ret
 end \name
     .endm
-
-    loader_stub dlsym
-    loader_stub dlopen
 
     .macro stub_body
     _CET_ENDBR

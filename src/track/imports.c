@@ -2,6 +2,7 @@
 
 #include "track/process.h"
 
+#include <gnu/lib-names.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,11 +18,6 @@ struct scan {
     unsigned long long adds, subs;
     size_t count;
     char suspects[SUSPECTS_MAX + 1][SUSPECT_LENGTH];
-};
-
-struct tables {
-    const ElfW(Sym) * symbols;
-    const char *strings;
 };
 
 static bool (*is_known)(const char *);
@@ -59,41 +55,36 @@ static void suspect(struct scan *scan, const char *name)
         snprintf(scan->suspects[scan->count++], SUSPECT_LENGTH, "%s", name);
 }
 
-static void scan_relocations(struct scan *scan, struct tables tables, const ElfW(Rela) * list,
+/* The parts of it that import its private loader functions. */
+static bool is_glibc(struct dynamic object)
+{
+    return dynamic_is_named(object, LIBDL_SO) || dynamic_is_named(object, LIBPTHREAD_SO) ||
+           dynamic_is_named(object, LIBRT_SO);
+}
+
+static void scan_relocations(struct scan *scan, struct dynamic object, const ElfW(Rela) * list,
                              size_t first, size_t bytes)
 {
-    for (size_t i = first; list && i < bytes / sizeof *list; i++) {
-        const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(list[i].r_info)];
-        const char *name = tables.strings + symbol->st_name;
-        if (symbol->st_shndx == SHN_UNDEF && is_driver_name(name) && !is_known(name))
+    const ElfW(Sym) *symbols = dynamic_address(object, DT_SYMTAB);
+    const char *strings = dynamic_address(object, DT_STRTAB);
+    for (size_t i = first; symbols && strings && list && i < bytes / sizeof *list; i++) {
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(list[i].r_info)];
+        const char *name = strings + symbol->st_name;
+        if (symbol->st_shndx != SHN_UNDEF)
+            continue;
+        if (is_driver_name(name) && !is_known(name))
             suspect(scan, name);
+        if (is_private_loader_name(name) && !is_glibc(object))
+            process_bypass("the program is linked to glibc's private ", name);
     }
 }
 
-static uintptr_t tag_value(const ElfW(Dyn) * dynamic, ElfW(Sxword) tag)
+static void scan_dynamic(struct scan *scan, struct dynamic object)
 {
-    while (dynamic->d_tag != DT_NULL && dynamic->d_tag != tag)
-        dynamic++;
-    return dynamic->d_tag == tag ? dynamic->d_un.d_val : 0;
-}
-
-/* The loader relocates these entries unless the section is read-only, as the vDSO's is. */
-static const void *tag_address(const ElfW(Dyn) * dynamic, ElfW(Sxword) tag, uintptr_t base)
-{
-    uintptr_t value = tag_value(dynamic, tag);
-    return (const void *)(value && value < base ? value + base : value);
-}
-
-static void scan_dynamic(struct scan *scan, const ElfW(Dyn) * dynamic, uintptr_t base)
-{
-    struct tables tables = {tag_address(dynamic, DT_SYMTAB, base),
-                            tag_address(dynamic, DT_STRTAB, base)};
-    if (!tables.symbols || !tables.strings)
-        return;
-    scan_relocations(scan, tables, tag_address(dynamic, DT_JMPREL, base), 0,
-                     tag_value(dynamic, DT_PLTRELSZ));
-    scan_relocations(scan, tables, tag_address(dynamic, DT_RELA, base),
-                     tag_value(dynamic, DT_RELACOUNT), tag_value(dynamic, DT_RELASZ));
+    scan_relocations(scan, object, dynamic_address(object, DT_JMPREL), 0,
+                     dynamic_value(object, DT_PLTRELSZ));
+    scan_relocations(scan, object, dynamic_address(object, DT_RELA),
+                     dynamic_value(object, DT_RELACOUNT), dynamic_value(object, DT_RELASZ));
 }
 
 static int scan_object(struct dl_phdr_info *object, size_t size, void *state)
@@ -106,10 +97,11 @@ static int scan_object(struct dl_phdr_info *object, size_t size, void *state)
     scan->subs = object->dlpi_subs;
     if (scan->index++ < scan->from)
         return 0;
-    for (size_t i = 0; i < object->dlpi_phnum; i++)
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const void *segment = (const void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
         if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
-            scan_dynamic(scan, (const void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr),
-                         object->dlpi_addr);
+            scan_dynamic(scan, (struct dynamic){segment, object->dlpi_addr});
+    }
     return 0;
 }
 

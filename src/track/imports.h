@@ -1,6 +1,8 @@
-/* Watches for code that is linked to a driver function which we do not export. */
+/* Watches for code that is linked to a driver or loader function which we do not export. */
 #ifndef ASYNCFILL_TRACK_IMPORTS_H
 #define ASYNCFILL_TRACK_IMPORTS_H
+
+#include "base/dynamic.h"
 
 #include <stdbool.h>
 
@@ -14,12 +16,18 @@ void imports_opening(void);
 /* Looks at any objects loaded since the last time. False once calls may go round the hooks. */
 bool imports_are_hooked(void);
 
-/* Driver functions are "cu" and a capital; cudnn, cublas and curl are not. Calls nothing, since it
- * runs before sanitizers have started. */
-__attribute__((always_inline, no_sanitize("address", "thread"))) static inline bool
-is_driver_name(const char *name)
+/* Driver functions are "cu" and a capital; cudnn, cublas and curl are not. */
+EARLY static inline bool is_driver_name(const char *name)
 {
     return name && name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z';
+}
+
+/* Before 2.34, glibc exports the functions behind dlsym and dlopen, and some tools call them. */
+EARLY static inline bool is_private_loader_name(const char *name)
+{
+    return same_name(name, "_dl_sym") || same_name(name, "_dl_vsym") ||
+           same_name(name, "__libc_dlsym") || same_name(name, "__libc_dlvsym") ||
+           same_name(name, "__libc_dlopen_mode");
 }
 
 #endif

@@ -3,7 +3,8 @@ set(CMAKE_SKIP_BUILD_RPATH ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-asyncfill_add_suite(test_hook run.c test_binary.c test_lifetime.c test_lookups.c test_routes.c)
+asyncfill_add_suite(test_hook run.c test_binary.c test_lifetime.c test_loader.c test_lookups.c
+                    test_routes.c)
 add_dependencies(test_hook asyncfill asyncfill_unoptimised sim_driver sim_driver_12 sim_driver_old)
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=")
   target_compile_definitions(test_hook PRIVATE SANITIZED)
@@ -31,6 +32,7 @@ hook_add_library(hook_private lookalike.c)
 set_target_properties(hook_private PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/private)
 hook_add_library(hook_future_plugin future_import.c sim_driver)
+hook_add_library(hook_private_import private_import.c)
 hook_add_library(hook_call_interposer call_interposer.c)
 hook_add_library(hook_dlsym_interposer dlsym_interposer.c)
 # Without a tail call it would change the caller, and a sanitizer's runtime would find itself.
@@ -38,6 +40,11 @@ target_compile_options(hook_dlsym_interposer PRIVATE -O2 -fno-sanitize=all)
 hook_add_library(hook_forwarding_driver forwarding_driver.c)
 set_target_properties(hook_forwarding_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/forwarding)
+
+# A driver whose symbols have a version, its soname, so that dlvsym finds them.
+sim_add_driver(hook_versioned_driver 13000 tests/hook/versioned)
+target_link_options(hook_versioned_driver PRIVATE LINKER:--default-symver)
+add_dependencies(test_hook hook_versioned_driver)
 
 add_library(probe_cases OBJECT probe/adder.c probe/lifetime.c probe/main.c probe/resolving.c
             probe/scopes.c probe/unknown.c)
@@ -51,6 +58,7 @@ endfunction()
 hook_add_probe(probe_link by_link.c sim_driver)
 hook_add_probe(probe_dlsym by_dlsym.c)
 hook_add_probe(probe_resolver by_resolver.c)
+hook_add_probe(probe_glibc by_glibc.c)
 hook_add_probe(probe_future by_link.c sim_driver)
 target_sources(probe_future PRIVATE libraries/future_import.c)
 

@@ -32,6 +32,8 @@ const char *run_output(struct run run)
                        RUN_SECONDS);
     ck_assert_msg(child->status == 0, "%s %s %s %s: status %d\n%.1000s", search, preload, program,
                   run.name, child->status, child->err);
+    ck_assert_msg(!run.says || strstr(child->err, run.says), "no \"%s\" in: %.1000s", run.says,
+                  child->err);
     return child->out;
 }
 
@@ -76,6 +78,13 @@ void assert_waits_kept(const char *output)
     ck_assert_int_ge(fact_of(output, "waits"), LOOP_STEPS - 1);
 }
 
+/* Without the library, only the upload itself can be unfinished when it returns. */
+void assert_paid(const char *output)
+{
+    ck_assert_int_gt(fact_of(output, "queued"), KERNELS_AHEAD);
+    ck_assert_int_le(fact_of(output, "seen"), 1);
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("hook");
@@ -84,6 +93,7 @@ Suite *test_suite(void)
     add_binary_tests(tests);
     add_lookup_tests(tests);
     add_route_tests(tests);
+    add_loader_tests(tests);
     add_lifetime_tests(tests);
     suite_add_tcase(suite, tests);
     return suite;

@@ -19,6 +19,7 @@ struct run {
     const char *driver;      /* a folder; tests/sim if NULL */
     const char *preloads[2]; /* the library alone if the first is NULL */
     const char *variables[2];
+    const char *says; /* what its standard error must hold */
     bool bare;
 };
 
@@ -30,10 +31,12 @@ long long fact_of(const char *output, const char *name);
 const char *assert_transparent(struct run run);
 void assert_waits_skipped(const char *output);
 void assert_waits_kept(const char *output);
+void assert_paid(const char *output);
 
 void add_binary_tests(TCase *tests);
 void add_lookup_tests(TCase *tests);
 void add_route_tests(TCase *tests);
+void add_loader_tests(TCase *tests);
 void add_lifetime_tests(TCase *tests);
 
 #endif

@@ -52,13 +52,6 @@ START_TEST(driver_that_uses_dlsym_does_not_recurse)
     assert_waits_skipped(output);
 }
 
-/* Without the library, only the upload itself can be unfinished when it returns. */
-static void assert_paid(const char *output)
-{
-    ck_assert_int_gt(fact_of(output, "queued"), KERNELS_AHEAD);
-    ck_assert_int_le(fact_of(output, "seen"), 1);
-}
-
 START_TEST(unknown_function_pays_first)
 {
     const char *output =

@@ -1,7 +1,8 @@
 #include "programs/instruments.h"
 
+#include "base/dynamic.h"
+
 #include <dlfcn.h>
-#include <gnu/lib-names.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -16,13 +17,12 @@ static atomic_size_t slots_used;
 
 void *unhooked(const char *symbol)
 {
-    /* Asked of libdl's own handle, dlsym finds the C library's dlsym and not a preloaded one. */
-    void *(*real_dlsym)(void *, const char *) =
-        (void *(*)(void *, const char *))dlsym(dlopen(LIBDL_SO, RTLD_NOW), "dlsym");
-    EXPECT(real_dlsym);
-    void *function = real_dlsym(dlopen("libcuda.so.1", RTLD_NOW), symbol);
-    Dl_info place;
-    EXPECT(function && dladdr(function, &place) && strstr(place.dli_fname, "libcuda.so"));
+    /* From the driver's symbol table, since the preload sees every way of asking the loader. */
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    struct link_map *object = NULL;
+    EXPECT(library && dlinfo(library, RTLD_DI_LINKMAP, &object) == 0);
+    void *function = dynamic_function(dynamic_of(object), symbol);
+    EXPECT(function);
     return function;
 }
 

@@ -16,7 +16,7 @@ target_link_libraries(sim_model PUBLIC sim_headers ${CMAKE_DL_LIBS})
 
 # -Bsymbolic: like the real driver, it hands out its own functions whatever is preloaded.
 function(sim_add_driver name version folder)
-  add_library(${name} SHARED driver/entries.c)
+  add_library(${name} SHARED ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/driver/entries.c)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME cuda SOVERSION 1 C_VISIBILITY_PRESET hidden
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
   target_compile_definitions(${name} PRIVATE SIM_BUILT_VERSION=${version})

@@ -1,4 +1,4 @@
-#include "base/glibc.h"
+#include "base/dynamic.h"
 #include "scale.h"
 
 #include <dlfcn.h>
@@ -30,14 +30,21 @@ void gpu_must(CUresult result, const char *what)
     errx(EXIT_FAILURE, "%s failed with %s", what, name);
 }
 
+/* From the symbol table, since the preload sees every way of asking the loader. */
+static void *find_unhooked(void *library, const char *name)
+{
+    struct link_map *object = NULL;
+    if (dlinfo(library, RTLD_DI_LINKMAP, &object) != 0)
+        return NULL;
+    return dynamic_function(dynamic_of(object), name);
+}
+
 static void bind_both_ways(void)
 {
     void *library = dlopen(DRIVER_SONAME, RTLD_NOW);
     if (!library)
         errx(EXIT_FAILURE, "this benchmark needs a GPU: %s", dlerror());
-    void *(*glibc_dlsym)(void *, const char *) = (void *(*)(void *, const char *))dlvsym(
-        dlopen("libdl.so.2", RTLD_NOW), "dlsym", GLIBC_FIRST_VERSION);
-    const char *missing = glibc_dlsym ? driver_bind(library, glibc_dlsym) : "glibc's dlsym";
+    const char *missing = driver_bind(library, find_unhooked);
     if (missing)
         errx(EXIT_FAILURE, "cannot find %s", missing);
     unhooked = driver;

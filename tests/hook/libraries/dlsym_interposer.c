@@ -1,12 +1,8 @@
 /* Another tool's preload, which counts look-ups of driver functions. */
+#include "libraries.h"
+
 #include <dlfcn.h>
 #include <stdio.h>
-
-#ifdef __aarch64__
-#define GLIBC_FIRST_VERSION "GLIBC_2.17"
-#else
-#define GLIBC_FIRST_VERSION "GLIBC_2.2.5"
-#endif
 
 static int lookups;
 

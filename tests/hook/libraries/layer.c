@@ -25,3 +25,14 @@ int cuLayerDepth(void)
 {
     return count_from_here("cuLayerDepth");
 }
+
+void *layer_find_next_by(void *(*look_up)(void *, const char *), const char *name)
+{
+    void *volatile found = look_up(RTLD_NEXT, name); /* a tail call would change the caller */
+    return found;
+}
+
+void *layer_find_next(const char *name)
+{
+    return layer_find_next_by(dlsym, name);
+}

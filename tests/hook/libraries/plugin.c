@@ -10,6 +10,12 @@ void *plugin_find(const char *name)
     return found;
 }
 
+void *plugin_find_next(const char *name)
+{
+    void *volatile found = dlsym(RTLD_NEXT, name);
+    return found;
+}
+
 void *plugin_open(void)
 {
     void *volatile opened = dlopen("libhook_private.so", RTLD_NOW);

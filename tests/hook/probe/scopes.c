@@ -3,6 +3,7 @@
 #include "probe.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -65,4 +66,19 @@ void case_prefix(void)
     }
     show_owner("cuProfilerStop", dlsym(stub, "cuProfilerStop"));
     show_owner("cuserid", dlsym(RTLD_DEFAULT, "cuserid"));
+}
+
+void case_glibc(void)
+{
+    void *libdl = open_or_exit(LIBDL_SO, RTLD_NOW);
+    __typeof__(dlsym) *own = (__typeof__(own))symbol_or_exit(libdl, "dlsym");
+    fact("error_after_success", dlerror() != NULL);
+    show_owner("next from the program", own(RTLD_NEXT, "layer_depth"));
+    void *next = layer_find_next_by(own, "layer_depth");
+    fact("next_from_a_layer", next && next != dlsym(RTLD_DEFAULT, "layer_depth"));
+    show_owner("versioned", dlvsym(RTLD_NEXT, "getpid", GLIBC_FIRST_VERSION));
+    fact("wrong_version", dlvsym(RTLD_NEXT, "dlsym", "GLIBC_0") != NULL);
+    fact("error_after_failure", dlerror() != NULL);
+    fact("driver_has_no_versions", dlvsym(driver_library(), "cuInit", "CUDA_1") != NULL);
+    fact("error_after_the_driver", dlerror() != NULL);
 }

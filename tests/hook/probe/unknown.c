@@ -47,30 +47,79 @@ void case_unknown_arguments(void)
     fact("seen", integers[8]);
 }
 
+static void loop_after_escape(const struct adder *adder)
+{
+    fact("seen", (long long)CONTROL(sim_count)(SIM_UNFINISHED));
+    adder_loop(adder);
+}
+
 /* The plugin comes after the library has started to skip waits. */
-static void loop_beside(const char *plugin, int flags)
+static void loop_beside(void *(*open)(const char *, int), const char *plugin, int flags)
 {
     struct adder adder = adder_start();
     adder_get_ahead(&adder);
-    void *loaded = open_or_exit(plugin, flags);
-    must((CUresult)((__typeof__(plugin_call) *)symbol_or_exit(loaded, "plugin_call"))());
-    fact("seen", (long long)CONTROL(sim_count)(SIM_UNFINISHED));
-    adder_loop(&adder);
+    must((
+        CUresult)((__typeof__(plugin_call) *)symbol_or_exit(open(plugin, flags), "plugin_call"))());
+    loop_after_escape(&adder);
 }
 
 void case_plugin_import(void)
 {
-    loop_beside("libhook_future_plugin.so", RTLD_LAZY);
+    loop_beside(open_or_exit, "libhook_future_plugin.so", RTLD_LAZY);
 }
 
 void case_plugin_deepbind(void)
 {
-    loop_beside("libhook_plugin.so", RTLD_NOW | RTLD_DEEPBIND);
+    loop_beside(open_or_exit, "libhook_plugin.so", RTLD_NOW | RTLD_DEEPBIND);
 }
 
 void case_plugin_local(void)
 {
-    loop_beside("libhook_plugin.so", RTLD_NOW | RTLD_LOCAL);
+    loop_beside(open_or_exit, "libhook_plugin.so", RTLD_NOW | RTLD_LOCAL);
+}
+
+void case_plugin_private(void)
+{
+    loop_beside(open_or_exit, "libhook_private_import.so", RTLD_NOW);
+}
+
+void case_glibc_deepbind(void)
+{
+    loop_beside((__typeof__(dlopen) *)dlvsym(RTLD_DEFAULT, "dlopen", GLIBC_FIRST_VERSION),
+                "libhook_plugin.so", RTLD_NOW | RTLD_DEEPBIND);
+}
+
+static void *open_in_base(const char *path, int flags)
+{
+    return dlmopen(LM_ID_BASE, path, flags);
+}
+
+void case_base_deepbind(void)
+{
+    loop_beside(open_in_base, "libhook_plugin.so", RTLD_NOW | RTLD_DEEPBIND);
+}
+
+void case_base_local(void)
+{
+    loop_beside(open_in_base, "libhook_plugin.so", RTLD_NOW);
+}
+
+void case_new_namespace(void)
+{
+    struct adder adder = adder_start();
+    adder_get_ahead(&adder);
+    symbol_or_exit(dlmopen(LM_ID_NEWLM, "libhook_lookalike.so", RTLD_NOW), "cudnnCreate");
+    loop_after_escape(&adder);
+}
+
+void case_plugin_next(void)
+{
+    void *plugin = open_or_exit("libhook_plugin.so", RTLD_NOW);
+    struct adder adder = adder_start();
+    adder_get_ahead(&adder);
+    if (!((__typeof__(plugin_find_next) *)symbol_or_exit(plugin, "plugin_find_next"))("dlsym"))
+        exit(EXIT_FAILURE);
+    loop_after_escape(&adder);
 }
 
 void case_private_table(void)
