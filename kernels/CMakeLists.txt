@@ -43,3 +43,4 @@ add_custom_command(OUTPUT ${fatbin}
 add_library(asyncfill_kernels STATIC image.S ${fatbin})
 set_source_files_properties(image.S PROPERTIES OBJECT_DEPENDS ${fatbin})
 target_compile_options(asyncfill_kernels PRIVATE -Wa,-I${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(asyncfill_kernels PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -1,4 +1,6 @@
 /* The fatbin, as read-only data. */
+#include "base/protection.inc"
+
     .section .rodata
     .balign 64
     .globl fill_image
@@ -7,5 +9,3 @@
 fill_image:
     .incbin "fill.fatbin"
     .size fill_image, . - fill_image
-
-    .section .note.GNU-stack, "", %progbits

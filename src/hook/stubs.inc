@@ -41,5 +41,3 @@ hook_stubs:
     stub
     .endr
     .cfi_endproc
-
-    .section .note.GNU-stack, "", %progbits

@@ -1,3 +1,4 @@
+#include "base/protection.inc"
 #include "hook/stubs.h"
 
 #define FLOATS (8 * ARGUMENT_WORDS)
@@ -5,11 +6,20 @@
 #define IN_REGISTERS 64
 #define ON_STACK (FLOATS - IN_REGISTERS)
 
+/* By number, for assemblers that do not know the names. */
+#define BTI_C hint #34
+#define SIGN_RETURN hint #25; .cfi_window_save         /* paciasp */
+#define AUTHENTICATE_RETURN hint #29; .cfi_window_save /* autiasp */
+
+/* Leaves the return address, without its signature, in x10. */
     .macro function name
     .balign 16
     .type \name, %function
 \name:
     .cfi_startproc
+    BTI_C
+    mov x10, x30
+    SIGN_RETURN
     stp x29, x30, [sp, #-16]!
     .cfi_def_cfa_offset 16
     .cfi_offset x29, -16
@@ -24,6 +34,7 @@
     .cfi_def_cfa sp, 0
     .cfi_restore x29
     .cfi_restore x30
+    AUTHENTICATE_RETURN
     .endm
 
     .macro end name
@@ -81,7 +92,7 @@ end arguments_invoke
     .macro loader_stub name, as_glibc
 function \name
     stp x0, x1, [sp, #-LOADER_CALL_BYTES]!
-    stp x2, x30, [sp, #16]
+    stp x2, x10, [sp, #16]
     mov w9, #row
     mov w10, #\as_glibc
     stp w9, w10, [sp, #32]
@@ -93,13 +104,14 @@ function \name
     ldr x2, [sp, #16]
     unframe
     cbz x16, 1f
-    br x16
+    br x16 /* a function's landing pad accepts a jump through x16 or x17 alone */
 1:  mov x0, x9
     ret
 end \name
     .endm
 
     .macro stub_body
+    BTI_C
     mov w9, #slot
     b gather
     .endm

@@ -1,6 +1,5 @@
+#include "base/protection.inc"
 #include "hook/stubs.h"
-
-#include <cet.h>
 
 #define FLOATS (8 * ARGUMENT_WORDS)
 #define RECORD (FLOATS + 8 * ARGUMENT_FLOATS)
@@ -12,7 +11,7 @@
     .type \name, @function
 \name:
     .cfi_startproc
-    _CET_ENDBR
+    endbr64
     push %rbp
     .cfi_def_cfa_offset 16
     .cfi_offset %rbp, -16
@@ -110,7 +109,7 @@ end \name
     .endm
 
     .macro stub_body
-    _CET_ENDBR
+    endbr64
     mov $slot, %r11d
     jmp gather
     .endm

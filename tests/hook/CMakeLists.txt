@@ -46,8 +46,8 @@ sim_add_driver(hook_versioned_driver 13000 tests/hook/versioned)
 target_link_options(hook_versioned_driver PRIVATE LINKER:--default-symver)
 add_dependencies(test_hook hook_versioned_driver)
 
-add_library(probe_cases OBJECT probe/adder.c probe/lifetime.c probe/main.c probe/resolving.c
-            probe/scopes.c probe/unknown.c)
+add_library(probe_cases OBJECT probe/adder.c probe/landing.c probe/lifetime.c probe/main.c
+            probe/resolving.c probe/scopes.c probe/unknown.c)
 target_link_libraries(probe_cases PRIVATE sim_headers)
 
 function(hook_add_probe name route)

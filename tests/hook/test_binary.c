@@ -66,6 +66,11 @@ START_TEST(exports_only_hooks_and_its_interface)
     child_free(&exports);
 }
 
+START_TEST(every_kind_of_stub_has_a_landing_pad)
+{
+    ck_assert_int_eq(fact_of(run_output((struct run){.name = "landing"}), "without_a_pad"), 0);
+}
+
 static const char *const search_paths[] = {"tests/bin", "tests/sim/old", "tests/sim"};
 
 START_TEST(shell_starts_and_hears_nothing)
@@ -104,6 +109,7 @@ void add_binary_tests(TCase *tests)
     tcase_add_test(tests, needs_only_libc_and_libdl);
     tcase_add_test(tests, imports_nothing_private_or_recent);
     tcase_add_test(tests, exports_only_hooks_and_its_interface);
+    tcase_add_test(tests, every_kind_of_stub_has_a_landing_pad);
     tcase_add_loop_test(tests, shell_starts_and_hears_nothing, 0, COUNT(search_paths));
     tcase_add_test(tests, export_fails_cleanly_without_a_driver);
     tcase_add_test(tests, log_stays_off_stdout);
