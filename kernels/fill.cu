@@ -4,8 +4,15 @@
 
 #define KERNEL extern "C" __global__ void
 
+/* The portable PTX is for GPUs older than any that nvcc can be asked for; see portable.cmake. */
+#ifdef FILL_PORTABLE
+#define ARCHITECTURE 350
+#else
+#define ARCHITECTURE __CUDA_ARCH__
+#endif
+
 /* Without this, indexing a parameter may copy all of it to each thread's local memory. */
-#if __CUDA_ARCH__ >= 700
+#if ARCHITECTURE >= 700
 #define IN_PLACE const __grid_constant__
 #else
 #define IN_PLACE const
@@ -17,7 +24,7 @@
 template <class T>
 FILL_FUNCTION const T *through_cache(const T *parameter, bool never, uint64_t elsewhere)
 {
-#if __CUDA_ARCH__ >= 700
+#if ARCHITECTURE >= 700
     parameter = never ? (const T *)elsewhere : parameter;
     asm volatile("" : "+l"(parameter));
 #endif
@@ -28,7 +35,7 @@ FILL_FUNCTION const T *through_cache(const T *parameter, bool never, uint64_t el
  */
 FILL_FUNCTION void wait_for_previous_grid()
 {
-#if __CUDA_ARCH__ >= 900
+#if ARCHITECTURE >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
@@ -52,7 +59,7 @@ PATTERN_KERNEL(line, small, FILL_PHASES_SMALL)
 PATTERN_KERNEL(line, medium, FILL_PHASES_MEDIUM)
 PATTERN_KERNEL(box, small, FILL_PHASES_SMALL)
 PATTERN_KERNEL(box, medium, FILL_PHASES_MEDIUM)
-#if __CUDA_ARCH__ >= 700 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
+#if ARCHITECTURE >= 700 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
 PATTERN_KERNEL(line, large, FILL_PHASES_LARGE)
 PATTERN_KERNEL(box, large, FILL_PHASES_LARGE)
 #endif
@@ -79,7 +86,7 @@ KERNEL asyncfill_open_box(IN_PLACE fill_open_job job)
 
 /* These are always launched as dependents. They are absent from code for older devices, even when a
  * newer one compiles it from PTX, which tells the host that no kernel here can wait. */
-#if __CUDA_ARCH__ >= 900
+#if ARCHITECTURE >= 900
 KERNEL asyncfill_poke(IN_PLACE fill_poke_job job)
 {
     wait_for_previous_grid();

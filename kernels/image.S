@@ -1,11 +1,17 @@
-/* The fatbin, as read-only data. */
+/* The fatbin and the portable PTX, as read-only data. The driver wants PTX to end with a zero. */
 #include "base/protection.inc"
 
-    .section .rodata
+    .macro image name, file
     .balign 64
-    .globl fill_image
-    .hidden fill_image
-    .type fill_image, %object
-fill_image:
-    .incbin "fill.fatbin"
-    .size fill_image, . - fill_image
+    .globl \name
+    .hidden \name
+    .type \name, %object
+\name:
+    .incbin "\file"
+    .byte 0
+    .size \name, . - \name
+    .endm
+
+    .section .rodata
+    image fill_image, fill.fatbin
+    image fill_portable_image, portable.ptx

@@ -31,6 +31,7 @@ struct entry {
 };
 
 extern const unsigned char fill_image[] __attribute__((visibility("hidden")));
+extern const unsigned char fill_portable_image[] __attribute__((visibility("hidden")));
 
 static const struct {
     const char *name;
@@ -98,10 +99,10 @@ static struct entry *publish(const struct context_key *key, CUresult status,
 }
 
 /* Every kernel is loaded now: a lazy load at its first launch would wait for running work. */
-static CUresult load_kernels(struct fill_module *module)
+static CUresult load_kernels(struct fill_module *module, const void *image)
 {
     CUmodule handle = NULL;
-    CUresult status = driver.module_load(&handle, fill_image);
+    CUresult status = driver.module_load(&handle, image);
     for (size_t i = 0; !status && i < FILL_KERNEL_COUNT; i++) {
         status = driver.module_function(&module->functions[i], handle, kernels[i].name);
         if (!status && driver.function_load)
@@ -123,7 +124,10 @@ static CUresult load_despite_capture(struct fill_module *module)
     CUresult status = driver.exchange_capture_mode(&mode);
     if (status)
         return status;
-    status = load_kernels(module);
+    status = load_kernels(module, fill_image);
+    /* The GPU or the driver may be older than the toolkit, and drivers say so with many errors. */
+    if (status && status != CUDA_ERROR_OUT_OF_MEMORY)
+        status = load_kernels(module, fill_portable_image);
     driver.exchange_capture_mode(&mode);
     return status;
 }

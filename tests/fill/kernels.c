@@ -3,9 +3,11 @@
 #include "base/driver.h"
 #include "fill/bed.h"
 #include "fill/cases.h"
+#include "fill/module.h"
 #include "support/support.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct fill_module *load(void)
@@ -16,11 +18,15 @@ static const struct fill_module *load(void)
     return module;
 }
 
-static bool has_dependent_launch(void)
+/* FILL_PORTABLE says that the portable PTX is expected, which has no optional kernel. */
+static bool has_dependent_launch(const struct fill_module *module)
 {
     int major = 0;
     OK(CU(cuDeviceGetAttribute)(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0));
-    return major >= 9;
+    if (!getenv("FILL_PORTABLE"))
+        return major >= 9;
+    ck_assert_ptr_null(module->functions[FILL_KERNEL_LINE_LARGE]);
+    return false;
 }
 
 /* Each write lands on the end of a long fill just before it, which must not overtake it. */
@@ -31,7 +37,7 @@ START_TEST(copies_and_pokes_follow_earlier_work)
     size_t size = bed_simulated ? 8192 : 64 << 20;
     unsigned char *memory = bed_allocate(BED_DEVICE, size);
     const struct fill_shape poison = {(CUdeviceptr)memory, size, 1, 1, 0, 0, "\xEE", 1};
-    bool pokes = has_dependent_launch();
+    bool pokes = has_dependent_launch(module);
     if (!pokes)
         test_skip("pokes, which need compute capability 9.0");
     for (size_t i = 0; i < case_count(200); i++) {
@@ -75,7 +81,7 @@ START_TEST(the_mailbox_gets_what_earlier_work_wrote)
         OK(fill_by_kernel(module, &line, streams[case_below(2)]));
         CUresult status = fill_post_to_mailbox(module, (CUdeviceptr)mailbox,
                                                memory + line.width - size, size, ticket, NULL);
-        if (status == CUDA_ERROR_NOT_SUPPORTED && !has_dependent_launch()) {
+        if (status == CUDA_ERROR_NOT_SUPPORTED && !has_dependent_launch(module)) {
             test_skip("the mailbox, which needs compute capability 9.0");
             return;
         }

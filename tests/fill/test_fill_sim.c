@@ -86,6 +86,18 @@ START_TEST(fills_that_always_follow_other_work_still_get_the_kernels)
 }
 END_TEST
 
+static const CUresult too_old[] = {CUDA_ERROR_NO_BINARY_FOR_GPU, CUDA_ERROR_INVALID_IMAGE,
+                                   CUDA_ERROR_UNSUPPORTED_PTX_VERSION};
+
+START_TEST(an_old_gpu_or_driver_gets_the_portable_kernels)
+{
+    sim_fail_call("cuModuleLoadData", 1, (int)too_old[_i]);
+    OK(asyncfill_fill_prepare(NULL));
+    OK(asyncfill_fill(bed_allocate(BED_DEVICE, 3000), "abc", 3, 1000, NULL));
+    ck_assert_uint_eq(launches(), 1);
+}
+END_TEST
+
 START_TEST(a_kernel_that_cannot_load_is_reported_once)
 {
     FILE *log = tmpfile();
@@ -103,7 +115,7 @@ START_TEST(a_kernel_that_cannot_load_is_reported_once)
         case_check(&c, bed_read(memory, c.size));
     }
     ck_assert_int_eq(asyncfill_fill_prepare(NULL), CUDA_ERROR_NO_BINARY_FOR_GPU);
-    ck_assert_uint_eq(sim_calls("cuModuleLoadData"), 1);
+    ck_assert_uint_eq(sim_calls("cuModuleLoadData"), 2); /* the fatbin and the portable PTX */
 
     char text[500] = "";
     ck_assert_int_gt(pread(fileno(log), text, sizeof text - 1, 0), 0);
@@ -182,6 +194,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(arranged, no_fill_holds_the_host, 0, 2);
     tcase_add_test(arranged, the_engine_follows_the_shape);
     tcase_add_test(arranged, fills_that_always_follow_other_work_still_get_the_kernels);
+    tcase_add_loop_test(arranged, an_old_gpu_or_driver_gets_the_portable_kernels, 0,
+                        sizeof too_old / sizeof *too_old);
     tcase_add_test(arranged, a_kernel_that_cannot_load_is_reported_once);
     tcase_add_test(arranged, a_failed_launch_is_returned_and_explained);
     tcase_add_test(arranged, a_stream_of_another_device_takes_its_own_memory);
