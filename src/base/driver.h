@@ -5,6 +5,8 @@
 #include <cuda.h>
 
 #define DRIVER_SONAME "libcuda.so.1"
+/* The oldest driver with every function that driver.def requires. */
+#define DRIVER_OLDEST "CUDA 11.0"
 
 struct driver {
 #define FUNCTION(member, symbol, need, ...) CUresult (*member)(__VA_ARGS__);

@@ -19,7 +19,10 @@ static void open_driver(char *problem, size_t size)
     }
     const char *missing = driver_bind(library, dlsym);
     if (missing)
-        snprintf(problem, size, "the CUDA driver is too old: it lacks %s", missing);
+        snprintf(problem, size,
+                 "the CUDA driver is too old: it lacks %s, and one for " DRIVER_OLDEST
+                 " or later is needed",
+                 missing);
 }
 
 const char *fill_host_open_driver(void)

@@ -72,7 +72,9 @@ static void begin(void *handle, void *const *addresses, bool dlsym_is_ours)
         return;
     if (lacking) {
         if (option(OPTION_LOG) != LOG_QUIET)
-            log_line("the driver lacks %s; every call goes straight to it", lacking);
+            log_line("the driver lacks %s; every call goes straight to it. One for " DRIVER_OLDEST
+                     " or later is needed",
+                     lacking);
         return;
     }
     imports_watch(is_known, is_in_driver);

@@ -9,7 +9,7 @@ foreach(subject run tune doctor)
   add_dependencies(test_command_${subject} asyncfill asyncfill_command demo_simulated sim_driver)
 endforeach()
 add_dependencies(test_command_run report_legacy)
-add_dependencies(test_command_doctor sim_driver_old)
+add_dependencies(test_command_doctor sim_driver_old hook_cuda10_driver)
 
 asyncfill_add_suite(test_command_compare test_compare.c shell.c
                     ${PROJECT_SOURCE_DIR}/tools/command/compare.c

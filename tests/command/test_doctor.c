@@ -14,6 +14,8 @@ static const struct shell_case cases[] = {
     {"SIM_DEVICES=0 CUDA_VISIBLE_DEVICES=9 asyncfill doctor", 1,
      {"^PROBLEM +GPU .*NO_DEVICE", "CUDA_VISIBLE_DEVICES is '9'"}, NULL},
     {"LD_LIBRARY_PATH=$BUILD/tests/sim/old asyncfill doctor", 0, {"CUDA 11\\.2", "keep barriers"}, NULL},
+    {"LD_LIBRARY_PATH=$BUILD/tests/hook/cuda10 asyncfill doctor", 1,
+     {"^PROBLEM +driver +too old", "CUDA 11\\.0 or later"}, NULL},
     {"SIM_FAIL=cuModuleLoadData:1:209 asyncfill doctor", 0, {"engine kernel: results"}, "cannot be loaded"},
     {"SIM_MODULE_ERROR=209 asyncfill doctor", 0, {"kernel cannot be loaded .*NO_BINARY_FOR_GPU"}, NULL},
     {"SIM_FAIL=cuMemAlloc_v2:1:2 asyncfill doctor", 1, {"^PROBLEM +self-test", "error 2"}, NULL},

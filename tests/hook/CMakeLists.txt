@@ -44,7 +44,11 @@ set_target_properties(hook_forwarding_driver PROPERTIES OUTPUT_NAME cuda SOVERSI
 # A driver whose symbols have a version, its soname, so that dlvsym finds them.
 sim_add_driver(hook_versioned_driver 13000 tests/hook/versioned)
 target_link_options(hook_versioned_driver PRIVATE LINKER:--default-symver)
-add_dependencies(test_hook hook_versioned_driver)
+# One that lacks what came with CUDA 11.0.
+sim_add_driver(hook_cuda10_driver 11020 tests/hook/cuda10)
+target_link_options(hook_cuda10_driver PRIVATE
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libraries/cuda10.map)
+add_dependencies(test_hook hook_versioned_driver hook_cuda10_driver)
 
 add_library(probe_cases OBJECT probe/adder.c probe/landing.c probe/lifetime.c probe/main.c
             probe/resolving.c probe/scopes.c probe/unknown.c)

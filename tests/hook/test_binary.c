@@ -1,6 +1,8 @@
 /* What the library asks of the system, and what it does to a process that has no use for it. */
+#include "base/driver.h"
 #include "run.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,6 +68,42 @@ START_TEST(exports_only_hooks_and_its_interface)
     child_free(&exports);
 }
 
+/* The version of CUDA that brought a function, as the simulated driver has it. */
+static int first_version(const char *name)
+{
+    static const struct {
+        const char *symbol;
+        int since;
+    } rows[] = {
+#define SIM_BUILT_VERSION 13000
+#define ENTRY(symbol, name, since, ...) {#symbol, since},
+#define TWINS(symbol, suffix, name, since, ...) {#symbol, since},
+#include "sim/driver/entries.def"
+    };
+    for (int i = 0; i < COUNT(rows); i++)
+        if (strcmp(rows[i].symbol, name) == 0)
+            return rows[i].since;
+    ck_abort_msg("the simulated driver has no %s", name);
+    return 0;
+}
+
+START_TEST(oldest_driver_is_named_rightly)
+{
+    static const char *const functions[][2] = {
+#define FUNCTION(member, symbol, need, ...) {#symbol, #need},
+#include "base/driver.def"
+    };
+    int oldest = 0;
+    for (int i = 0; i < COUNT(functions); i++)
+        if (strcmp(functions[i][1], "REQUIRED") == 0 && first_version(functions[i][0]) > oldest)
+            oldest = first_version(functions[i][0]);
+    char name[32];
+    snprintf(name, sizeof name, "CUDA %d.%d", oldest / 1000, oldest % 1000 / 10);
+    ck_assert_str_eq(name, DRIVER_OLDEST);
+    assert_waits_kept(run_output(
+        (struct run){.name = "loop", .driver = "tests/hook/cuda10", .says = DRIVER_OLDEST}));
+}
+
 START_TEST(every_kind_of_stub_has_a_landing_pad)
 {
     ck_assert_int_eq(fact_of(run_output((struct run){.name = "landing"}), "without_a_pad"), 0);
@@ -109,6 +147,7 @@ void add_binary_tests(TCase *tests)
     tcase_add_test(tests, needs_only_libc_and_libdl);
     tcase_add_test(tests, imports_nothing_private_or_recent);
     tcase_add_test(tests, exports_only_hooks_and_its_interface);
+    tcase_add_test(tests, oldest_driver_is_named_rightly);
     tcase_add_test(tests, every_kind_of_stub_has_a_landing_pad);
     tcase_add_loop_test(tests, shell_starts_and_hears_nothing, 0, COUNT(search_paths));
     tcase_add_test(tests, export_fails_cleanly_without_a_driver);

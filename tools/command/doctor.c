@@ -44,9 +44,12 @@ static bool check_driver(void)
         return false;
     }
     const char *missing = driver_bind(library, dlsym);
-    if (missing)
-        return say(false, "driver",
-                   text_format("too old (it has no %s): programs run unchanged", missing));
+    if (missing) {
+        say(false, "driver",
+            text_format("too old (it has no %s): programs run unchanged", missing));
+        say_more("Install one for " DRIVER_OLDEST " or later.");
+        return false;
+    }
     int version = 0;
     driver.version(&version);
     Dl_info file = {.dli_fname = DRIVER_SONAME};
