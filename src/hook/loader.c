@@ -12,6 +12,9 @@ static const char *const names[] = {
 #undef LOADER
 };
 
+/* How many objects came with the program; 0 while no other has been opened. */
+static volatile size_t first_objects;
+
 EARLY enum loader_function loader_by_name(const char *name)
 {
     enum loader_function function = 0;
@@ -61,20 +64,43 @@ EARLY static const void *base_of(const void *address)
     return dladdr(address, &place) ? place.dli_fbase : NULL;
 }
 
-/* Up to glibc, the order of loading is the order of look-up. */
-EARLY void *loader_following(const void *caller, enum loader_function function)
+/* Among the objects that came with the program, the order of loading is the order of look-up. */
+EARLY enum loader_lead loader_lead(const void *caller, enum loader_function function,
+                                   bool versioned)
 {
     const void *base = base_of(caller);
     bool passed_caller = false;
+    size_t count = 0;
     for (const struct link_map *at = _r_debug.r_map; at; at = at->l_next) {
-        void *found = dynamic_function(dynamic_of(at), names[function]);
-        if (found && passed_caller)
-            return found;
+        void *found = passed_caller ? dynamic_function(dynamic_of(at), names[function]) : NULL;
         if (found == loader_glibc(function))
+            return LEADS_TO_GLIBC;
+        if (found && !versioned)
             break;
         passed_caller = passed_caller || base_of(at->l_ld) == base;
+        if (++count == first_objects)
+            break;
     }
-    return NULL;
+    return passed_caller ? LEADS_ELSEWHERE : LEADS_ANYWHERE;
+}
+
+EARLY void loader_opening(void)
+{
+    size_t count = 0;
+    for (const struct link_map *at = _r_debug.r_map; at && !first_objects; at = at->l_next)
+        count++;
+    if (!first_objects)
+        first_objects = count;
+}
+
+bool loader_is_interposer(const void *address, enum loader_function function)
+{
+    const struct link_map *at = _r_debug.r_map;
+    for (size_t count = 0; at && count < first_objects; at = at->l_next, count++)
+        if (dynamic_function(dynamic_of(at), names[function]) &&
+            base_of(at->l_ld) == base_of(address))
+            return true;
+    return false;
 }
 
 EARLY void *loader_symbol(void *handle, const char *name)
@@ -89,6 +115,7 @@ EARLY void *loader_versioned_symbol(void *handle, const char *name, const char *
 
 void *loader_open(const char *path, int flags)
 {
+    loader_opening();
     return ((__typeof__(dlopen) *)loader_next(LOADER_OPEN))(path, flags);
 }
 

@@ -21,9 +21,21 @@ void *loader_in_glibc(const char *name);
 void *loader_glibc(enum loader_function function);
 void *loader_next(enum loader_function function);
 
-/* What RTLD_NEXT leads to from the object that holds `caller`. NULL if that was loaded after glibc:
- * the answer then depends on a search list which the loader does not show. */
-void *loader_following(const void *caller, enum loader_function function);
+enum loader_lead {
+    LEADS_TO_GLIBC,
+    LEADS_ELSEWHERE, /* to an interposer, or to nothing */
+    LEADS_ANYWHERE   /* the caller was opened later, with a search list that the loader hides */
+};
+
+/* Where RTLD_NEXT leads from the object that holds `caller`. A look-up with a version passes over
+ * the interposers. */
+enum loader_lead loader_lead(const void *caller, enum loader_function function, bool versioned);
+
+/* Before any library is opened: those that are loaded at the first call came with the program. */
+void loader_opening(void);
+
+/* Whether `address` is in an object that came with the program and defines `function` too. */
+bool loader_is_interposer(const void *address, enum loader_function function);
 
 /* glibc's, called from this library: RTLD_NEXT means the objects after it. */
 void *loader_symbol(void *handle, const char *name);

@@ -133,16 +133,16 @@ EARLY static struct verdict look_up_loader(const struct loader_call *call,
     void *found = find(call, handle == RTLD_NEXT ? RTLD_DEFAULT : handle);
     if (!found || loader_is_drivers_code(call->caller))
         return jump(call);
+    bool is_glibcs = found == loader_glibc(wanted);
     if (handle == RTLD_NEXT) {
-        /* A version passes over the interposers, unless one of them has it too. */
         bool versioned = call->function == LOADER_VERSIONED_SYMBOL;
-        void *following = loader_following(call->caller, wanted);
-        if (!following || (versioned && found != loader_glibc(wanted)))
+        enum loader_lead lead = loader_lead(call->caller, wanted, versioned);
+        /* An interposer that has glibc's version too may or may not be the next. */
+        if (lead == LEADS_ANYWHERE || (versioned && !is_glibcs))
             return jump_unseen(call, "a library looked up glibc's own ");
-        if (!versioned)
-            found = following;
+        is_glibcs = lead == LEADS_TO_GLIBC;
     }
-    return found == loader_glibc(wanted) ? give(glibc_stubs[wanted]) : jump(call);
+    return is_glibcs ? give(glibc_stubs[wanted]) : jump(call);
 }
 
 EARLY static struct verdict look_up(const struct loader_call *call)
@@ -160,11 +160,11 @@ EARLY static struct verdict look_up(const struct loader_call *call)
 }
 
 /* New code may be linked to the driver in ways that pass us by, so nothing is left owing. */
-__attribute__((noinline)) static void before_open(Lmid_t space, const char *path, int flags,
-                                                  const void *caller)
+__attribute__((noinline)) static void before_open(const struct loader_call *call, Lmid_t space,
+                                                  const char *path, int flags)
 {
     /* The driver opens its helpers with its own locks held. */
-    if (loader_is_drivers_code(caller))
+    if (loader_is_drivers_code(call->caller))
         return;
     /* Such libraries find the driver's functions, and glibc's dlsym, before ours. */
     const char *slash = strrchr(path, '/');
@@ -173,6 +173,9 @@ __attribute__((noinline)) static void before_open(Lmid_t space, const char *path
     if ((flags & RTLD_DEEPBIND) &&
         !object_is_driver((struct object){.file = slash ? slash + 1 : path}))
         process_bypass("a library was opened with RTLD_DEEPBIND: ", path);
+    /* An interposer passes on a call that has been here, and that may have been the driver's. */
+    if (call->as_glibc && !process.bypassed && loader_is_interposer(call->caller, call->function))
+        return;
     imports_opening();
     settle();
 }
@@ -185,7 +188,8 @@ EARLY struct verdict hook_loader(const struct loader_call *call)
     size_t first = call->function == LOADER_OPEN_IN;
     const char *path = call->argument[first].text;
     int flags = (int)call->argument[first + 1].number;
+    loader_opening();
     if (path && !(flags & RTLD_NOLOAD))
-        before_open(first ? call->argument[0].number : LM_ID_BASE, path, flags, call->caller);
+        before_open(call, first ? call->argument[0].number : LM_ID_BASE, path, flags);
     return jump(call);
 }

@@ -23,7 +23,8 @@ function(hook_add_library name source)
 endfunction()
 
 hook_add_library(hook_upper_layer layer.c)
-hook_add_library(hook_lower_layer layer.c)
+hook_add_library(hook_late late.c)
+hook_add_library(hook_lower_layer layer.c hook_late)
 hook_add_library(hook_lookalike lookalike.c)
 hook_add_library(hook_plugin plugin.c hook_lookalike sim_driver)
 set_target_properties(hook_plugin PROPERTIES BUILD_WITH_INSTALL_RPATH ON
@@ -34,6 +35,8 @@ set_target_properties(hook_private PROPERTIES
 hook_add_library(hook_future_plugin future_import.c sim_driver)
 hook_add_library(hook_private_import private_import.c)
 hook_add_library(hook_call_interposer call_interposer.c)
+hook_add_library(hook_dlopen_interposer dlopen_interposer.c)
+target_compile_options(hook_dlopen_interposer PRIVATE -fno-sanitize=all)
 hook_add_library(hook_dlsym_interposer dlsym_interposer.c)
 # Without a tail call it would change the caller, and a sanitizer's runtime would find itself.
 target_compile_options(hook_dlsym_interposer PRIVATE -O2 -fno-sanitize=all)

@@ -30,6 +30,22 @@ START_TEST(answers_are_glibcs)
     ck_assert_int_eq(fact_of(output, "wrong_version"), 0);
 }
 
+START_TEST(nothing_follows_a_library_behind_glibc)
+{
+    const char *output = run_output((struct run){.name = "behind_glibc"});
+    ck_assert_int_eq(fact_of(output, "found"), 0);
+    assert_waits_skipped(output);
+}
+
+START_TEST(drivers_dlopen_is_left_alone_behind_an_interposer)
+{
+    assert_waits_skipped(run_output(
+        (struct run){.name = "loop",
+                     .driver = "tests/hook/forwarding",
+                     .preloads = {LIBRARY, "tests/hook/libhook_dlopen_interposer.so"},
+                     .variables = {build_variable("INNER_DRIVER", "tests/sim/libcuda.so.1")}}));
+}
+
 static const struct {
     const char *name, *cause;
 } escapes[] = {
@@ -61,6 +77,8 @@ void add_loader_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, program_stays_hooked, 0, COUNT(companions) * COUNT(routes));
     tcase_add_test(tests, answers_are_glibcs);
+    tcase_add_test(tests, nothing_follows_a_library_behind_glibc);
+    tcase_add_test(tests, drivers_dlopen_is_left_alone_behind_an_interposer);
     tcase_add_loop_test(tests, escape_keeps_every_wait_and_says_why, 0, COUNT(escapes));
     tcase_add_test(tests, dlmopen_in_the_programs_namespace_is_dlopen);
 }

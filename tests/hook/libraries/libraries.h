@@ -16,6 +16,9 @@ int cuLayerDepth(void);
 void *layer_find_next(const char *name);
 void *layer_find_next_by(void *(*look_up)(void *, const char *), const char *name);
 
+/* dlsym(RTLD_NEXT, name), asked from behind glibc. */
+void *late_find_next(const char *name);
+
 /* dlsym(RTLD_DEFAULT, name) and dlsym(RTLD_NEXT, name), asked from inside the plugin. */
 void *plugin_find(const char *name);
 void *plugin_find_next(const char *name);

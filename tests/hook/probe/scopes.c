@@ -82,3 +82,11 @@ void case_glibc(void)
     fact("driver_has_no_versions", dlvsym(driver_library(), "cuInit", "CUDA_1") != NULL);
     fact("error_after_the_driver", dlerror() != NULL);
 }
+
+void case_behind_glibc(void)
+{
+    struct adder adder = adder_start();
+    void *find = symbol_or_exit(RTLD_DEFAULT, "late_find_next");
+    fact("found", ((__typeof__(late_find_next) *)find)("dlsym") != NULL);
+    adder_loop(&adder);
+}
