@@ -35,17 +35,23 @@ static bool can_read_source(const struct call *call, const struct copy *copy)
         return false;
     if (is_blocking(call) || !call->stream)
         return true;
-    /* A graph reads the source at each launch, and a host function may fill a pinned one first. */
-    return !stream_in_capture(call->stream) &&
-           (copy->src.kind != MEMORY_PINNED ||
-            !work_outlook(call->context, NULL).opaque_unfinished);
+    /* A graph reads the source at each launch, and earlier work may fill a pinned one first. */
+    if (stream_in_capture(call->stream))
+        return false;
+    return copy->src.kind != MEMORY_PINNED ||
+           (!work_outlook(call->context, NULL).opaque_unfinished &&
+            !books_device_may_write(call->context, call->facts.src, call->facts.bytes));
 }
 
 /* An address in device memory was noted on its way there, or is one that a kernel stored. */
 static void note_addresses(const struct call *call, const struct copy *copy)
 {
     const struct facts *facts = &call->facts;
-    if (!addresses_are_watched() || !addresses_fit(facts->dst, facts->bytes) ||
+    if (!addresses_are_watched())
+        return;
+    if (copy->dst.kind == MEMORY_PINNED && call->context && !is_blocking(call) && facts->bytes)
+        books_note_device_write(call->context, facts->dst, copy->dst_extent);
+    if (!addresses_fit(facts->dst, facts->bytes) ||
         (facts->bytes > SENT_MAX && facts->bytes > option(OPTION_COPY_MAX)) ||
         copy->dst.kind == MEMORY_PAGEABLE || place_is_plain(&copy->src) ||
         copy->src.kind == MEMORY_OTHER)

@@ -56,6 +56,9 @@ CUresult rewrite_launch(struct call *call, const struct launch *launch)
     CUresult result = submit_forward(call, &submission);
     if (!call->stream || call->stream->kind == STREAM_UNKNOWN)
         return result;
+    for (size_t i = 0; uses.visible && i < uses.count; i++)
+        books_note_device_write(call->context, uses.list[i].begin,
+                                uses.list[i].end - uses.list[i].begin);
     mailbox_note_launch(&call->context->rewrites->mailbox);
     bool advises = result == CUDA_SUCCESS && advice_wants_launches();
     if (advises)

@@ -37,8 +37,8 @@ static CUresult await(const struct mailbox *mailbox)
 {
     uint64_t start = clock_ns();
     while (__atomic_load_n(&mailbox->host->ticket, __ATOMIC_ACQUIRE) != mailbox->ticket) {
-        if (clock_ns() - start > POLL_LIMIT && rule(MAILBOX_FAULT))
-            return relaxed_legacy_wait();
+        if (clock_ns() - start > POLL_LIMIT)
+            return rule(MAILBOX_FAULT) ? relaxed_legacy_wait() : CUDA_SUCCESS;
     }
     return CUDA_SUCCESS;
 }

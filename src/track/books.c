@@ -4,12 +4,19 @@
 #include "base/rules.h"
 #include "base/tree.h"
 #include "track/process.h"
+#include "track/work.h"
 
 #include <stdlib.h>
 
 static const struct place pageable = {.kind = MEMORY_PAGEABLE, .begin = 1, .end = UINT64_MAX};
 
-static struct tree records; /* of places, by where they begin */
+struct record {
+    struct place place;
+    uint64_t written_at;   /* the latest work that may write it, if it is pinned */
+    struct bounds written; /* by that work and what was unfinished before it */
+};
+
+static struct tree records; /* by where they begin */
 static _Atomic uint64_t least = UINT64_MAX;
 static _Atomic uint64_t most;
 static _Atomic uint64_t device_least = UINT64_MAX;
@@ -58,13 +65,13 @@ static void drop(struct place *record)
 
 void books_add(const struct place *place)
 {
-    struct place *record = malloc(sizeof *record);
+    struct record *record = malloc(sizeof *record);
     track_lock();
     for (struct place *old; (old = at_or_below(place->end - 1)) && old->end > place->begin;)
         drop(old);
     if (record && tree_insert(&records, place->begin, record)) {
-        *record = *place;
-        record->unloads = unloads;
+        *record = (struct record){.place = *place};
+        record->place.unloads = unloads;
         tally(place, 1);
     } else {
         free(record);
@@ -169,6 +176,39 @@ bool books_escape(uint64_t address)
     }
     track_unlock();
     return count != 0;
+}
+
+static struct record *pinned_record(uint64_t address)
+{
+    struct record *record = tree_floor(&records, address);
+    return record && record->place.kind == MEMORY_PINNED && address < record->place.end ? record
+                                                                                        : NULL;
+}
+
+void books_note_device_write(const struct context *context, uint64_t address, uint64_t bytes)
+{
+    struct bounds range = {address, address + bytes - 1};
+    track_lock();
+    struct record *record = pinned_record(address);
+    if (record) {
+        bool is_alone = record->written_at <= context->waited_at;
+        if (is_alone || range.least < record->written.least)
+            record->written.least = range.least;
+        if (is_alone || range.most > record->written.most)
+            record->written.most = range.most;
+        record->written_at = work_position();
+    }
+    track_unlock();
+}
+
+bool books_device_may_write(const struct context *context, uint64_t address, uint64_t bytes)
+{
+    track_lock();
+    const struct record *record = pinned_record(address);
+    bool may = record && record->written_at > context->waited_at &&
+               address <= record->written.most && address + bytes > record->written.least;
+    track_unlock();
+    return may;
 }
 
 struct place books_ask_driver(uint64_t address)

@@ -10,6 +10,10 @@ struct request {
     uint32_t rows, element;
 };
 
+struct bounds {
+    uint64_t least, most;
+};
+
 struct place {
     enum memory_kind kind;
     uint64_t begin, end;
@@ -40,6 +44,12 @@ size_t books_reached(uint64_t address, struct place found[2]);
 /* From now on any kernel may reach those. Returns whether the address counts for any block. */
 bool books_escape(uint64_t address);
 
+/* Work that was just submitted in the context may write these bytes of pinned memory. */
+void books_note_device_write(const struct context *context, uint64_t address, uint64_t bytes);
+
+/* Whether any such work on these bytes may be unfinished. */
+bool books_device_may_write(const struct context *context, uint64_t address, uint64_t bytes);
+
 /* What kind of memory this is, asking the driver where the books cannot say. */
 struct place books_classify(uint64_t address);
 
@@ -54,9 +64,6 @@ void books_note_unload(void);
 struct place books_ask_driver(uint64_t address);
 
 /* No booked address has ever been outside these. */
-struct bounds {
-    uint64_t least, most;
-};
 struct bounds books_bounds(void);
 
 /* The same for device memory alone. */

@@ -50,6 +50,31 @@ void address_from_a_host_function_counts(void)
     expect_table_followed(s);
 }
 
+static void store_address(word *dst, const word *address, cudaStream_t stream)
+{
+    LAUNCH(store, stream, .dst = dst, .value = (word)(uintptr_t)address, SLOWLY);
+    LAUNCH(store, stream, .dst = dst + 1, .value = (word)((uintptr_t)address >> 32));
+}
+
+void address_from_a_download_counts(void)
+{
+    struct stage s = set_stage();
+    word *pinned = pinned_words(2);
+    store_address(s.seen, s.x, s.first);
+    MUST(cudaMemcpyAsync(pinned, s.seen, sizeof s.x, cudaMemcpyDeviceToHost, s.first));
+    MUST(cudaMemcpyAsync(s.table, pinned, sizeof s.x, cudaMemcpyHostToDevice, s.first));
+    expect_table_followed(s);
+}
+
+void address_from_a_kernel_counts(void)
+{
+    struct stage s = set_stage();
+    word *pinned = pinned_words(2);
+    store_address(pinned, s.x, s.first);
+    MUST(cudaMemcpyAsync(s.table, pinned, sizeof s.x, cudaMemcpyHostToDevice, s.first));
+    expect_table_followed(s);
+}
+
 void address_in_a_captured_copy_counts(void)
 {
     struct stage s = set_stage();

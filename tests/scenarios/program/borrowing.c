@@ -4,19 +4,11 @@
 
 #include <dlfcn.h>
 
-static void query_until_done(cudaStream_t stream)
-{
-    cudaError_t state = cudaErrorNotReady;
-    while (state == cudaErrorNotReady)
-        state = cudaStreamQuery(stream);
-    MUST(state);
-}
-
 /* Neither way of asking may need the gate to open. */
 static void expect_done(cudaStream_t stream, volatile word *gate)
 {
-    query_until_done(stream);
     MUST(cudaStreamSynchronize(stream));
+    MUST(cudaStreamQuery(stream));
     gate_open(gate);
 }
 
@@ -71,7 +63,7 @@ void borrowed_stream_returns_a_fault(void)
     struct stage s = set_stage();
     LAUNCH(store, s.second, .dst = s.x);
     LAUNCH(store, s.second, .dst = NULL, SLOWLY);
-    clear(s.x);
+    cudaMemset(s.x, 0, sizeof(word)); /* may see the fault already */
     EXPECT_EQ(cudaStreamSynchronize(s.second), cudaErrorIllegalAddress);
     EXPECT_EQ(cudaStreamQuery(s.second), cudaErrorIllegalAddress);
     kit_abandon();

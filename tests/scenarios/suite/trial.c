@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Part of what kit_fail prints. */
+#define KIT_FAILURE "), not "
+
 enum {
     TIME_LIMIT_S = 40
 };
@@ -84,7 +87,7 @@ static size_t judge(struct trial *const trials[], size_t count, const struct chi
         last++;
     trials[last]->caught =
         !child->timed_out && (child->status == SIM_EXIT_DEADLOCK ||
-                              (child->status == EXIT_FAILURE && strstr(child->err, "expected")));
+                              (child->status == EXIT_FAILURE && strstr(child->err, KIT_FAILURE)));
     if (child->status != 0 || !trials[last]->output)
         trials[last]->failure = format("%s %d, after %zu other scenarios in the process\n%s",
                                        child->timed_out ? "timed out; status" : "status",
