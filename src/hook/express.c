@@ -210,6 +210,8 @@ static inline bool express_memset(void *target, const struct arguments *argument
             at->memo.disturbances != process.disturbances ||
             !matches(&at->memo, target, at->async ? word[MEMSET_STREAM] : 0))
             continue;
+        if (word[0] % sizeof(uint64_t) && (uint32_t)word[1] && option(OPTION_MODE) >= MODE_OVERLAP)
+            return false; /* the value may be part of an address */
         self.depth++;
         repeat->times--;
         *result = ((function *)target)(word[0], word[1], word[2], word[3]);

@@ -1,5 +1,6 @@
 #include "hook/handlers.h"
 #include "hook/launch.h"
+#include "rewrite/route.h"
 #include "rewrite/state.h"
 #include "track/process.h"
 #include "track/work.h"
@@ -22,7 +23,8 @@ CUresult handle_launch_cooperative(struct call *call)
 }
 
 /* A dependent launch could overtake a copy of the program's only if a kernel of ours stood in for
- * it. Starting early is a permission, never a promise, so it can be withheld. */
+ * it, or its barrier was dropped. Starting early is a permission, never a promise, so it can be
+ * withheld. */
 static CUresult launch_in_order(struct call *call, const CUlaunchConfig *config,
                                 const struct launch *launch)
 {
@@ -50,6 +52,7 @@ CUresult handle_launch_ex(struct call *call)
     if (launch.starts_early)
         process.dependent_launch = true;
     bool may_overtake = !process.dependent_launch || !call->context ||
+                        route_has_dropped(call_route(call)) ||
                         work_outlook(call->context, NULL).ours_unfinished;
     if (launch.starts_early && may_overtake)
         return launch_in_order(call, call_pointer(call, 0), &launch);

@@ -76,9 +76,12 @@ CUresult handle_register_host(struct call *call)
     if (is_device)
         process.shared = true;
     CUresult result = handle_pays(call);
-    if (result == CUDA_SUCCESS)
-        book(call, (struct place){.kind = MEMORY_PINNED, .unreadable = is_device},
-             call_word(call, 0), call_word(call, 1));
+    if (result != CUDA_SUCCESS)
+        return result;
+    book(call, (struct place){.kind = MEMORY_PINNED, .unreadable = is_device}, call_word(call, 0),
+         call_word(call, 1));
+    if (host_address_may_be_sent(call_word(call, 0)) && rule(ROUTE_UNKNOWN_ADDRESS))
+        books_escape(call_word(call, 0));
     return result;
 }
 

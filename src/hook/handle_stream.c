@@ -97,6 +97,10 @@ CUresult handle_event_wait(struct call *call)
 {
     struct submission submission = {.uses = &uses_anything};
     call->facts.object = call_word(call, 1);
+    /* The driver submits nothing for an event that is over, and so follows no barrier. */
+    if (route_has_dropped(call_route(call)) && !process.captures && rule(ROUTE_OWN_WORK) &&
+        driver.event_query(call_pointer(call, 1)) == CUDA_SUCCESS)
+        return call_forward(call);
     if (context_count() > 1 && rule(LISTED_EVENTS))
         submission.work.doubt = REASON_UNLISTED;
     return submit_event(call, submission, 0);
@@ -110,7 +114,6 @@ CUresult handle_capture_begin(struct call *call)
     if (rule(CAPTURE_PAYS))
         debt_pay(call);
     route_unplaced_before(!call->stream || call->stream->kind == STREAM_UNKNOWN);
-    route_capture_begin(call_route(call), call->stream);
     CUresult result = call_forward(call);
     if (result != CUDA_SUCCESS)
         process.captures--;

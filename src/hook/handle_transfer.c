@@ -3,6 +3,7 @@
 #include "hook/handlers.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/submit.h"
+#include "rewrite/write.h"
 #include "track/addresses.h"
 #include "track/process.h"
 
@@ -21,6 +22,8 @@ static CUresult set(struct call *call, size_t size, bool is_plane)
     if (__builtin_mul_overflow(call_word(call, is_plane ? 3 : 2), size, &shape.width) ||
         __builtin_mul_overflow(shape.width, shape.height, &call->facts.bytes))
         return submit_unlisted(call);
+    if (value && addresses_fit(shape.dst, size))
+        addresses_sent(&value, size, shape.dst);
     return call->facts.bytes ? rewrite_memset(call, &shape) : call_forward(call);
 }
 
@@ -100,6 +103,11 @@ CUresult handle_copy_between_contexts(struct call *call)
 CUresult handle_copy_peer(struct call *call)
 {
     struct place source = books_classify(call_word(call, 2));
+    struct place target = books_classify(call_word(call, 0));
+    uint64_t bytes = call_word(call, 4);
+    if (bytes && (place_refuses(&target, call_word(call, 0), bytes) ||
+                  place_refuses(&source, call_word(call, 2), bytes)))
+        return CUDA_ERROR_INVALID_VALUE;
     if (!place_is_plain(&source) && source.kind != MEMORY_OTHER && rule(ROUTE_UNREAD_SOURCE))
         process_hide_addresses();
     return handle_copy_between_contexts(call);
@@ -146,6 +154,8 @@ static CUresult copy_box(struct call *call, const CUDA_MEMCPY3D *box)
 {
     struct facts *facts = &call->facts;
     facts->bytes = box->WidthInBytes * box->Height * box->Depth;
+    if (!box->WidthInBytes || !box->Height)
+        return call_forward(call);
     if (!facts->bytes)
         return submit_unlisted(call);
     struct copy copy = {0};

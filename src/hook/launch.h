@@ -15,6 +15,8 @@ static inline struct launch launch_read(const uint64_t *word)
     return (struct launch){
         .function = (CUfunction)word[0],
         .blocks = (uint64_t)(unsigned)word[1] * (unsigned)word[2] * (unsigned)word[3],
+        .threads = (unsigned)word[4] * (unsigned)word[5] * (unsigned)word[6],
+        .shared = (unsigned)word[7],
         .stream = (CUstream)word[8],
         .parameters = (void **)word[9],
         .extra = (void **)word[10],
@@ -30,6 +32,8 @@ static inline struct launch launch_read_ex(const uint64_t *word)
     struct launch launch = {
         .function = (CUfunction)word[1],
         .blocks = (uint64_t)config->gridDimX * config->gridDimY * config->gridDimZ,
+        .threads = config->blockDimX * config->blockDimY * config->blockDimZ,
+        .shared = config->sharedMemBytes,
         .stream = config->hStream,
         .parameters = (void **)word[2],
         .extra = (void **)word[3],

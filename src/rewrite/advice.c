@@ -82,20 +82,31 @@ static bool is_serialised(const struct stream *stream, const struct uses *uses)
     return true;
 }
 
+static bool leaves_room(const struct context *context, const struct launch *launch)
+{
+    int sms = 0;
+    int per_sm = BLOCKS_PER_SM;
+    driver.device_attribute(&sms, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context->device);
+    if (driver.occupancy)
+        driver.occupancy(&per_sm, launch->function, (int)launch->threads, launch->shared);
+    return launch->blocks <
+           (uint64_t)sms * (uint64_t)(per_sm < BLOCKS_PER_SM ? per_sm : BLOCKS_PER_SM);
+}
+
 void advice_note_launch(const struct call *call, const struct launch *launch)
 {
     const struct stream *stream = call->stream;
-    int sms = 0;
     struct uses uses;
     uses_start(&uses, USER_KERNEL);
     uses_read_launch(&uses, launch->function, launch->parameters, launch->extra);
-    driver.device_attribute(&sms, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, call->context->device);
-    bool has_lane = stream->kind == STREAM_BLOCKING && !uses.unreadable && could_read_kernels() &&
-                    !books_escaped();
+    bool has_lane = stream->kind == STREAM_BLOCKING && !uses.unreadable && !uses.visible &&
+                    could_read_kernels() && !books_escaped() &&
+                    !work_outlook(call->context, NULL).non_blocking_busy;
+    bool has_room = has_lane && leaves_room(call->context, launch);
     track_lock();
     if (has_lane && is_serialised(stream, &uses))
         summary_note_gain(GAIN_BARRIERS);
-    seen.stream = has_lane && launch->blocks < (uint64_t)sms * BLOCKS_PER_SM ? stream : NULL;
+    seen.stream = has_room ? stream : NULL;
     seen.launched_at = work_position();
     for (seen.count = 0; seen.count < uses.count; seen.count++)
         seen.allocations[seen.count] = uses.list[seen.count].allocation;
@@ -109,6 +120,12 @@ void advice_note_call(const struct call *call)
 {
     bool is_barrier = advice_wants_write(call);
     bool kept_for_visible = call->facts.reason == REASON_VISIBLE && is_sampling();
+    /* After a wait, the program's own order, or the barrier that is then kept, stands anyway. */
+    if (call->facts.kind == KIND_EVENT_WAIT && advice_wants_launches()) {
+        track_lock();
+        seen.stream = NULL;
+        track_unlock();
+    }
     if (!is_barrier && !kept_for_visible)
         return;
     track_lock();

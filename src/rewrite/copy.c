@@ -35,12 +35,16 @@ static bool can_read_source(const struct call *call, const struct copy *copy)
         return false;
     if (is_blocking(call) || !call->stream)
         return true;
-    /* A graph reads the source at each launch, and earlier work may fill a pinned one first. */
+    /* A graph reads the source at each launch. */
     if (stream_in_capture(call->stream))
         return false;
-    return copy->src.kind != MEMORY_PINNED ||
-           (!work_outlook(call->context, NULL).opaque_unfinished &&
-            !books_device_may_write(call->context, call->facts.src, call->facts.bytes));
+    if (copy->src.kind != MEMORY_PINNED)
+        return true;
+    /* Earlier work may fill a pinned one first, or hold the copy back until the host has. */
+    struct outlook outlook = work_outlook(call->context, NULL);
+    return !outlook.opaque_unfinished &&
+           !(outlook.reaching_unfinished && option(OPTION_MODE) >= MODE_OVERLAP) &&
+           !books_device_may_write(call->context, call->facts.src, call->facts.bytes);
 }
 
 /* An address in device memory was noted on its way there, or is one that a kernel stored. */

@@ -142,7 +142,7 @@ static void clear_locked(uint64_t paid_serial)
 {
     if (serial != paid_serial)
         return;
-    if (state == OWED_ROUTED)
+    if (state == OWED_ROUTED && !claimed) /* or the markers may be the next debt's already */
         route_paid(creditor->rewrites->route);
     set_state(OWED_NOTHING);
 }
@@ -150,10 +150,10 @@ static void clear_locked(uint64_t paid_serial)
 static CUresult wait_for(struct marker *const *markers, size_t count, bool until_idle)
 {
     for (size_t i = 0; i < count; i++) {
-        until_idle = until_idle || driver.event_synchronize(markers[i]->event) != CUDA_SUCCESS;
+        until_idle = until_idle || wait_unseen(markers[i]->event) != CUDA_SUCCESS;
         marker_let_go(markers[i]);
     }
-    return until_idle ? driver.stream_synchronize(CU_STREAM_LEGACY) : CUDA_SUCCESS;
+    return until_idle ? wait_unseen(NULL) : CUDA_SUCCESS;
 }
 
 static CUresult pay(void)

@@ -67,12 +67,21 @@ static void record_up_to(struct lanes *lanes, struct lane *lane, uint64_t epoch)
     lane->finished = epoch;
 }
 
+/* If the latest call there failed, the marker is all that puts the stream behind a real barrier. */
+static void record_last(struct lanes *lanes, int index)
+{
+    struct lane *lane = &lanes->lane[index];
+    if (lane->stream && lane->last > lane->covered.before)
+        lanes_borrow(lanes, index);
+    record_up_to(lanes, lane, lane->last);
+}
+
 void lanes_seal(struct lanes *lanes, int index)
 {
     struct lane *lane = &lanes->lane[index];
     /* Work below the floor was sealed before the barrier, if anything needed it to be. */
     if (lane->last < lanes->epoch && lane->last > lanes->floor)
-        record_up_to(lanes, lane, lane->last);
+        record_last(lanes, index);
 }
 
 void lanes_seal_all(struct lanes *lanes)
@@ -92,6 +101,39 @@ void lanes_enter(struct lanes *lanes, int index)
     lane->serial++;
 }
 
+static bool is_never_needed(const void *state, uint64_t epoch, uint64_t next)
+{
+    (void)state, (void)epoch, (void)next;
+    return false;
+}
+
+static bool lacks_own_marker(const struct lane *lane)
+{
+    return lane->stream && !lane->borrowed && !lane->own && lane->covered.before > lane->finished &&
+           lane->covered.before > marker_epoch(lane->newest);
+}
+
+void lanes_mark_own(struct lanes *lanes)
+{
+    for (struct lane *lane = lanes->lane; lane < lanes->lane + lanes->count; lane++)
+        if (lane->covered.before > lanes->floor && lacks_own_marker(lane) &&
+            !stream_in_capture(lane->stream) &&
+            markers_record(&lane->own_markers, lane->stream, 0, is_never_needed, NULL))
+            lane->own = marker_hold(lane->own_markers);
+}
+
+bool lanes_can_borrow(struct lanes *lanes)
+{
+    for (struct lane *lane = lanes->lane; lane < lanes->lane + lanes->count; lane++) {
+        if (lane->covered.before > lanes->floor || !lacks_own_marker(lane))
+            continue;
+        if (relaxed_query(lane->stream->handle) != CUDA_SUCCESS)
+            return false;
+        lane->finished = lane->covered.before;
+    }
+    return true;
+}
+
 void lanes_borrow(struct lanes *lanes, int index)
 {
     struct lane *lane = &lanes->lane[index];
@@ -99,13 +141,11 @@ void lanes_borrow(struct lanes *lanes, int index)
     /* Work of this epoch stands for all that we could wait for, and no write comes in it. */
     if (lane->borrowed || own == lanes->epoch || !rule(ROUTE_OWN_WORK))
         return;
-    /* Below the floor a new marker would be behind the real barrier too. */
-    if (own > lane->finished && own <= lanes->floor && own > marker_epoch(lane->newest) &&
-        relaxed_query(lane->stream->handle) == CUDA_SUCCESS)
-        lane->finished = own;
-    record_up_to(lanes, lane, own);
+    if (!lane->own && own > lane->finished) {
+        record_up_to(lanes, lane, own);
+        lane->own = own > lane->finished ? marker_hold(lane->newest) : NULL;
+    }
     lane->borrowed = true;
-    lane->own = own > lane->finished ? marker_hold(lane->newest) : NULL;
 }
 
 void lanes_give_back(struct lanes *lanes, int index)
@@ -142,7 +182,7 @@ bool lanes_wait(struct lanes *lanes, const struct stream *stream, int other, uin
     if (other == stream->lane || lanes_is_settled(lanes, other, epoch))
         return false;
     if (marker_epoch(lane->newest) < epoch)
-        record_up_to(lanes, lane, lane->last);
+        record_last(lanes, other);
     return epoch > lane->finished && lane->newest &&
            wait_on(lanes, stream, other, lane->newest, epoch);
 }

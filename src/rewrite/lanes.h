@@ -23,6 +23,7 @@ struct lane {
     uint64_t finished;     /* its work up to this epoch is known to have ended */
     uint64_t serial;       /* counts its submissions */
     atomic_uint writers;   /* threads that are routing a write to it, and so hold its handle */
+    unsigned waiters; /* threads in a synchronise or query of it, which a write would mislead */
     struct marker *newest;
     uint64_t waited[LANES_MAX]; /* it is behind each other lane's work up to this epoch */
     /* The other lanes' work that the program's latest work here would have been behind, and that a
@@ -30,7 +31,8 @@ struct lane {
     struct span covered;
     /* A write or wait of ours follows that work, so the stream cannot answer for it. */
     bool borrowed;
-    struct marker *own; /* then this does, unless the work had ended */
+    struct marker *own;         /* then this does, unless the work had ended */
+    struct marker *own_markers; /* those recorded for that alone, which are of no epoch */
 };
 
 struct lanes {
@@ -49,6 +51,12 @@ void lanes_remove(struct lanes *lanes, struct stream *stream);
 
 /* Before any work in the lane. */
 void lanes_enter(struct lanes *lanes, int index);
+
+/* Gives the program's latest work in each lane a marker, before a real barrier gets in front. */
+void lanes_mark_own(struct lanes *lanes);
+
+/* Whether all such work that a real barrier got in front of has a marker, or has ended. */
+bool lanes_can_borrow(struct lanes *lanes);
 
 /* Before a write or wait of ours in the lane. */
 void lanes_borrow(struct lanes *lanes, int index);

@@ -1,4 +1,5 @@
 /* Launches are never rewritten, but what they reach decides what else may be. */
+#include "base/rules.h"
 #include "record/recorder.h"
 #include "rewrite/advice.h"
 #include "rewrite/rewrite.h"
@@ -50,15 +51,15 @@ CUresult rewrite_launch(struct call *call, const struct launch *launch)
 
     bool reaching = option(OPTION_MODE) < MODE_OVERLAP || uses.unreadable || uses.visible ||
                     process.hidden_uses;
+    /* The host may be polling what it writes, and so learn that a barrier has passed. */
     struct submission submission = {.uses = &uses,
+                                    .covers = uses.visible && option(OPTION_MODE) == MODE_OVERLAP &&
+                                              rule(ROUTE_POLLED),
                                     .work = {.routine = true, .kernel = true, .reaching = reaching},
                                     .barrier = true};
     CUresult result = submit_forward(call, &submission);
     if (!call->stream || call->stream->kind == STREAM_UNKNOWN)
         return result;
-    for (size_t i = 0; uses.visible && i < uses.count; i++)
-        books_note_device_write(call->context, uses.list[i].begin,
-                                uses.list[i].end - uses.list[i].begin);
     mailbox_note_launch(&call->context->rewrites->mailbox);
     bool advises = result == CUDA_SUCCESS && advice_wants_launches();
     if (advises)

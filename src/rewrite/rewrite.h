@@ -21,7 +21,8 @@ CUresult rewrite_copy(struct call *call, const struct copy *copy);
 struct launch {
     CUfunction function;
     uint64_t blocks;
-    CUstream stream; /* as the program gave it */
+    unsigned threads, shared; /* of each block */
+    CUstream stream;          /* as the program gave it */
     void **parameters;
     void **extra;
     bool unlisted;     /* an attribute records an event, or the attributes cannot be read */

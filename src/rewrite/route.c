@@ -27,13 +27,16 @@ struct route *route_create(struct context *context)
     route->context = context;
     route->side = (struct stream){.context = context, .kind = STREAM_BLOCKING, .lane = -1};
     route->lanes.epoch = 1;
+    route->seals_left = SEALS_AHEAD;
     return route;
 }
 
 void route_free(struct route *route)
 {
-    for (int index = 0; route && index < route->lanes.count; index++)
+    for (int index = 0; route && index < route->lanes.count; index++) {
         markers_free(route->lanes.lane[index].newest);
+        markers_free(route->lanes.lane[index].own_markers);
+    }
     free(route);
 }
 
@@ -53,12 +56,7 @@ void route_stream_created(struct route *route, struct stream *stream)
     if (!route || stream->kind != STREAM_BLOCKING)
         return;
     lock(route);
-    if (!lanes_add(&route->lanes, stream)) {
-        /* No barrier is dropped while it lives, so this is the only cover that it needs. */
-        route->laneless++;
-        if (route->dropped)
-            lanes_cover(&route->lanes, stream);
-    }
+    route->laneless += !lanes_add(&route->lanes, stream);
     unlock(route);
 }
 
@@ -109,16 +107,10 @@ void route_cover_per_thread(struct route *route)
         (per_thread.context == route->context->id && per_thread.dropped == route->dropped) ||
         stream_in_capture(&route->context->per_thread))
         return;
-    per_thread.idle =
-        route_per_thread_is_idle(route) || relaxed_query(CU_STREAM_PER_THREAD) == CUDA_SUCCESS;
+    per_thread.idle = true; /* or no barrier would have been dropped */
     per_thread.context = route->context->id;
     per_thread.dropped = route->dropped;
     lanes_cover(&route->lanes, &route->context->per_thread);
-}
-
-void route_give_back_per_thread(const struct route *route)
-{
-    per_thread.idle &= per_thread.context != route->context->id;
 }
 
 static void follow(struct route *route, const struct stream *stream,
@@ -148,13 +140,22 @@ void route_order(struct route *route, const struct stream *stream, const struct 
                                 !touches_add(&route->touches, &route->lanes, stream->lane, uses));
 }
 
+void route_seal(struct route *route)
+{
+    if (route->dropped)
+        lanes_seal_all(&route->lanes);
+    if (!route->active || !route->seals_left)
+        return;
+    route->seals_left -= !route->dropped;
+    lanes_mark_own(&route->lanes);
+}
+
 static struct route_ticket barrier_before(struct route *route)
 {
     if (!route->active)
         return (struct route_ticket){0};
     lock(route);
-    if (route->dropped)
-        lanes_seal_all(&route->lanes);
+    route_seal(route);
     struct route_ticket ticket = ticket_of(route);
     process_disturb(); /* another thread's repeat may land behind the barrier, and must be seen */
     unlock(route);
@@ -187,10 +188,15 @@ struct route_ticket route_before(struct route *route, struct stream *stream,
         return barrier_before(route);
     if (!route->dropped && (stream->lane < 0 || uses->unreadable))
         return (struct route_ticket){0}; /* nothing to follow, and nothing to learn */
+    /* Captured work does not run, and can wait for nothing outside its graph. */
+    if (stream_in_capture(stream))
+        return (struct route_ticket){0};
     lock(route);
     if (stream->lane >= 0)
         route_order(route, stream, uses, covers);
-    else if (stream->kind == STREAM_PER_THREAD && rule(ROUTE_UNREADABLE))
+    else if (stream->kind != STREAM_PER_THREAD)
+        lanes_cover(&route->lanes, stream);
+    else if (rule(ROUTE_UNREADABLE))
         route_cover_per_thread(route);
     struct route_ticket ticket = ticket_of(route);
     unlock(route);
@@ -209,8 +215,7 @@ void route_confirm(struct route *route, const struct stream *stream, const struc
     route_count_work(route, stream->lane < 0 || route_cannot_read(route, uses));
 }
 
-/* The stream ends with the program's own work again, unless that was only captured. */
-static void give_back(struct route *route, const struct stream *stream)
+void route_give_back(struct route *route, const struct stream *stream)
 {
     struct lanes *lanes = &route->lanes;
     if (stream_in_capture(stream))
@@ -219,7 +224,8 @@ static void give_back(struct route *route, const struct stream *stream)
         lanes->lane[stream->lane].covered = (struct span){lanes->floor, lanes->epoch};
         lanes_give_back(lanes, stream->lane);
     } else if (stream->kind == STREAM_PER_THREAD) {
-        route_give_back_per_thread(route);
+        route->per_thread_busy = true;
+        per_thread.idle &= per_thread.context != route->context->id;
     }
 }
 
@@ -231,7 +237,7 @@ void route_after(struct route *route, struct stream *stream, const struct uses *
     lock(route);
     if (stream->kind != STREAM_LEGACY) {
         route_confirm(route, stream, uses, ticket);
-        give_back(route, stream);
+        route_give_back(route, stream);
     } else if (barrier) {
         route_raise_floor(route, ticket);
     } else if (rule(ROUTE_OWN_WORK)) {

@@ -66,9 +66,6 @@ CUresult route_cover_end(const struct route_cover *cover, CUresult result, bool 
 void route_unplaced_before(bool any_stream);
 void route_unplaced_after(bool any_stream);
 
-/* Before a capture begins in the stream, which can then wait for nothing outside it. */
-void route_capture_begin(struct route *route, const struct stream *stream);
-
 /* The markers that a routed debt waits for. The caller lets go of them. */
 size_t route_owed(struct route *route, struct marker *markers[LANES_MAX]);
 void route_paid(struct route *route);

@@ -7,6 +7,12 @@
 
 #include <pthread.h>
 
+/* Markers cost a real barrier an event for each stream, which is a waste where none is dropped. So
+ * they are recorded for this many after the start, or after a write that could be routed. */
+enum {
+    SEALS_AHEAD = 64
+};
+
 struct route {
     /* Held while events are recorded and waited on in streams, never while the host waits. */
     pthread_mutex_t lock;
@@ -20,7 +26,9 @@ struct route {
     uint64_t unreadable; /* the serial of the latest one with unknown uses, while it matters */
     uint64_t escapes;    /* books_escapes() at the last real barrier */
     unsigned laneless;   /* live blocking streams that got no lane */
-    CUevent no_work;     /* never recorded: it answers as an idle stream would, errors too */
+    unsigned seals_left;
+    bool per_thread_busy; /* a per-thread stream has had work since the last wait on them all */
+    CUevent no_work;      /* never recorded: it answers as an idle stream would, errors too */
     /* Blocking, so that it is behind the legacy stream's earlier work and ahead of its later. */
     struct stream side;
     struct lanes lanes;
@@ -46,11 +54,16 @@ void route_count_work(struct route *route, bool unreadable);
 
 bool route_cannot_read(const struct route *route, const struct uses *uses);
 
-/* For the calling thread's per-thread stream, as lanes_cover and lanes_give_back. It is idle while
- * it holds only waits of ours. */
+/* The stream ends with the program's own work again, unless that was only captured. */
+void route_give_back(struct route *route, const struct stream *stream);
+
+/* For the calling thread's per-thread stream, as lanes_cover. It is idle while it holds only waits
+ * of ours. */
 void route_cover_per_thread(struct route *route);
-void route_give_back_per_thread(const struct route *route);
 bool route_per_thread_is_idle(const struct route *route);
+
+/* Before work in the legacy stream, behind which any later marker would be. */
+void route_seal(struct route *route);
 
 /* Places work in its lane, behind whatever it must follow. */
 void route_order(struct route *route, const struct stream *stream, const struct uses *uses,

@@ -1,14 +1,8 @@
-/* Calls whose work goes to no stream that we can name, and captures. */
+/* Calls whose work goes to no stream that we can name. */
 #include "base/rules.h"
 #include "rewrite/route_state.h"
 #include "rewrite/state.h"
 #include "track/process.h"
-
-static void seal(struct route *route)
-{
-    if (route->dropped)
-        lanes_seal_all(&route->lanes);
-}
 
 static void make_good(struct route *route)
 {
@@ -16,7 +10,7 @@ static void make_good(struct route *route)
     if (!route->unfinished || !rule(ROUTE_MADE_GOOD))
         return;
     struct context_switch entered = context_enter(route->context);
-    seal(route);
+    route_seal(route);
     for (int index = 0; index < lanes->count; index++) {
         const struct stream *stream = lanes->lane[index].stream;
         if (!stream || stream == &route->side || stream_in_capture(stream))
@@ -35,9 +29,14 @@ static void make_unreadable(struct route *route)
 
 static void give_all_back(struct route *route)
 {
-    for (int index = 0; index < route->lanes.count; index++)
-        lanes_give_back(&route->lanes, index);
-    route_give_back_per_thread(route);
+    for (int index = 0; index < route->lanes.count; index++) {
+        const struct stream *stream = route->lanes.lane[index].stream;
+        if (!stream || stream == &route->side)
+            continue;
+        lanes_enter(&route->lanes, index);
+        route_give_back(route, stream);
+    }
+    route_give_back(route, &route->context->per_thread);
     make_unreadable(route);
 }
 
@@ -57,23 +56,10 @@ static void for_each_route(void (*action)(struct route *))
 
 void route_unplaced_before(bool any_stream)
 {
-    for_each_route(any_stream ? make_good : seal);
+    for_each_route(any_stream ? make_good : route_seal);
 }
 
 void route_unplaced_after(bool any_stream)
 {
     for_each_route(any_stream ? give_all_back : make_unreadable);
-}
-
-/* A stream that joins later does so by waiting on an event, which is covered as usual. */
-void route_capture_begin(struct route *route, const struct stream *stream)
-{
-    if (!route || !route->dropped || !stream_is_blocking(stream) || stream->kind == STREAM_LEGACY)
-        return;
-    lock(route);
-    if (stream->lane >= 0)
-        lanes_cover(&route->lanes, stream);
-    else if (stream->kind == STREAM_PER_THREAD)
-        route_cover_per_thread(route);
-    unlock(route);
 }

@@ -10,23 +10,25 @@
 struct route_cover route_cover_begin(struct route *route, const struct stream *stream)
 {
     struct route_cover cover = {0};
-    if (!route || !route->unfinished || !stream || stream_in_capture(stream))
+    if (!route || !stream || stream_in_capture(stream))
         return cover;
     /* Once calls go round the hooks, any stream may have work that we know nothing of. */
     bool sees_all = !process.bypassed;
-    if (stream->kind == STREAM_PER_THREAD && sees_all && route_per_thread_is_idle(route))
+    if (stream->kind == STREAM_PER_THREAD && sees_all && route->unfinished &&
+        route_per_thread_is_idle(route))
         cover.instead = route->no_work;
     if (stream->lane < 0)
         return cover;
     lock(route);
     struct lanes *lanes = &route->lanes;
     if (stream->lane >= 0) {
-        const struct lane *lane = &lanes->lane[stream->lane];
+        struct lane *lane = &lanes->lane[stream->lane];
         cover = (struct route_cover){.route = route, .lane = stream->lane, .span = lane->covered};
-        if (lane->borrowed && sees_all) {
+        if (lane->borrowed && sees_all && route->unfinished) {
             cover.own = marker_hold(lane->own);
             cover.instead = cover.own ? cover.own->event : route->no_work;
         }
+        lane->waiters++;
         lanes->waiters++;
         if (lanes->awaited_before < cover.span.before)
             lanes->awaited_before = cover.span.before;
@@ -75,6 +77,7 @@ CUresult route_cover_end(const struct route_cover *cover, CUresult result, bool 
     if (result == CUDA_SUCCESS)
         note_finished(&lanes->lane[cover->lane], cover->own);
     marker_let_go(cover->own);
+    lanes->lane[cover->lane].waiters--;
     for (int other = 0; other < lanes->count && result == CUDA_SUCCESS; other++)
         if (other != cover->lane && rule(ROUTE_MADE_GOOD))
             result = await_lane(route, other, cover->span, only_asks);
@@ -106,6 +109,7 @@ void route_wait_after(struct route *route, struct stream *stream, struct route_t
         for (int index = 0; route->serial == ticket.serial && index < lanes->count; index++)
             lanes->lane[index].finished = lanes->lane[index].last;
         route->unfinished = route->serial != ticket.serial;
+        route->per_thread_busy &= route->unfinished;
         route_raise_floor(route, ticket);
     } else if (stream->lane >= 0 && lanes->lane[stream->lane].serial == ticket.serial) {
         lanes->lane[stream->lane].finished = lanes->lane[stream->lane].last;

@@ -13,7 +13,7 @@ static struct stream *side_stream(struct route *route)
 }
 
 /* The thread's current stream if it is idle or the write has to follow it anyway; else another
- * stream that it has to follow; else the side stream, which therefore never waits. */
+ * stream that it has to follow; else the side stream, which therefore seldom waits. */
 static struct stream *choose(struct route *route, const struct conflicts *conflicts)
 {
     const struct lanes *lanes = &route->lanes;
@@ -22,7 +22,7 @@ static struct stream *choose(struct route *route, const struct conflicts *confli
     for (int index = 0; index < lanes->count; index++) {
         const struct lane *lane = &lanes->lane[index];
         bool follows = conflicts->lanes >> index & 1;
-        if (!lane->stream)
+        if (!lane->stream || lane->waiters)
             continue;
         if (lane->stream->handle == current &&
             (follows || (!conflicts->lanes && lane->last <= lane->finished)))
@@ -43,6 +43,11 @@ static enum reason place_write(struct route *route, const struct uses *uses, str
     /* A write that could not be noted would not be waited for. */
     if (!touches_have_room(&route->touches, &route->lanes, uses->count))
         return REASON_UNREADABLE;
+    /* Each stream must be able to answer for the program's work there without ours. */
+    route->seals_left = SEALS_AHEAD;
+    if (!route->dropped && (route->per_thread_busy || !lanes_can_borrow(&route->lanes)) &&
+        rule(ROUTE_OWN_WORK))
+        return REASON_OTHER_STREAMS;
     struct conflicts conflicts;
     route->dropped = ++route->lanes.epoch;
     touches_conflicts(&route->touches, &route->lanes, uses, &conflicts);

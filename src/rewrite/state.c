@@ -1,5 +1,6 @@
 #include "rewrite/state.h"
 
+#include "base/clock.h"
 #include "base/driver.h"
 #include "base/rules.h"
 #include "fill/fill.h"
@@ -19,6 +20,11 @@ enum {
     ENDED_KEPT = 16
 };
 
+enum {
+    SPIN_NS = 2000000,
+    NAP_NS = 20000
+};
+
 CUstreamCaptureMode capture_relax(void)
 {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
@@ -33,10 +39,24 @@ void capture_restore(CUstreamCaptureMode mode)
         driver.exchange_capture_mode(&mode);
 }
 
+CUresult wait_unseen(CUevent event)
+{
+    if (!process.pools || !rule(WAIT_TRIMS_NO_POOL))
+        return event ? driver.event_synchronize(event)
+                     : driver.stream_synchronize(CU_STREAM_LEGACY);
+    for (uint64_t start = clock_ns();;) {
+        CUresult result = event ? driver.event_query(event) : driver.stream_query(CU_STREAM_LEGACY);
+        if (result != CUDA_ERROR_NOT_READY)
+            return result;
+        if (clock_ns() - start > SPIN_NS)
+            nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    }
+}
+
 CUresult relaxed_legacy_wait(void)
 {
     CUstreamCaptureMode mode = capture_relax();
-    CUresult result = driver.stream_synchronize(CU_STREAM_LEGACY);
+    CUresult result = wait_unseen(NULL);
     capture_restore(mode);
     return result;
 }

@@ -44,6 +44,10 @@ enum reason state_permits(struct call *call, enum option_id enabled_by);
 CUstreamCaptureMode capture_relax(void);
 void capture_restore(CUstreamCaptureMode mode);
 
+/* Waits for an event, or with NULL for the legacy stream, as a copy or a free would: unlike a
+ * synchronise, without trimming memory pools. */
+CUresult wait_unseen(CUevent event);
+
 /* Between the two, these synchronise the legacy stream, and query any. */
 CUresult relaxed_legacy_wait(void);
 CUresult relaxed_query(CUstream stream);

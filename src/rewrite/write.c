@@ -27,6 +27,9 @@ enum reason write_routed(struct call *call, const struct outlook *outlook,
         return REASON_SYMBOL;
     if (!route_is_active(route))
         return REASON_NO_GAIN;
+    /* A kernel there may be polling what is written behind the barrier. */
+    if (outlook->non_blocking_busy && option(OPTION_MODE) == MODE_OVERLAP && rule(ROUTE_POLLED))
+        return REASON_NON_BLOCKING;
     debt_mark(call);
 
     struct stream *stream = NULL;

@@ -5,6 +5,7 @@
 #include "track/process.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -16,11 +17,13 @@ typedef unsigned char lanes __attribute__((vector_size(16)));
 enum {
     ALLOWANCE_MAX = 32768,
     ALLOWANCE_PER_CALL = 4,
-    SAMPLES = 64
+    SAMPLES = 64,
+    TOP_BYTE = 5 /* the highest that an address uses */
 };
 
 /* Below overlap, the first copies are read to tell whether that mode would gain. */
 static atomic_int samples_left = SAMPLES;
+static atomic_bool any_sent, host_address_sent;
 static atomic_int allowance = ALLOWANCE_MAX;
 
 /* The driver tells nobody where the device heap is. It takes the addresses for it as it does for
@@ -32,7 +35,8 @@ static atomic_int allowance = ALLOWANCE_MAX;
 
 struct search {
     struct bounds booked, near;
-    unsigned low_step; /* low addresses are looked for at multiples of this */
+    struct bounds heap; /* the host's, where it is worth looking for */
+    unsigned low_step;  /* low addresses are looked for at multiples of this */
 };
 
 /* Tables of small integers look like addresses, and each costs a system call. A program that sends
@@ -66,7 +70,8 @@ static lanes lanes_at(const unsigned char *bytes)
 
 static struct search search_for(unsigned low_step)
 {
-    struct search search = {books_bounds(), books_device_bounds(), low_step};
+    struct search search = {
+        books_bounds(), books_device_bounds(), {UINT64_C(1) << 47, 0}, low_step};
     if (search.near.most) {
         search.near.least -= search.near.least < NEAR ? search.near.least : NEAR;
         search.near.most += NEAR;
@@ -102,16 +107,16 @@ static bool may_hold_address(const unsigned char *bytes, const struct search *se
     lanes is_low = (lanes)((fifth == 0) & ((lanes)(lanes_at(bytes + 4) - 1) < 15) &
                            ((lanes_at(bytes + 3) | (lanes_at(bytes + 2) & 0xf0)) != 0) &
                            ((offsets & (unsigned char)(search->low_step - 1)) == 0));
-    lanes hits = (lanes)(top == 0) & ((lanes)((lanes)(fifth - low) <= spread) | is_low);
+    lanes in_heap = (lanes)((lanes)(fifth - (unsigned char)(search->heap.least >> 40)) <= 1);
+    lanes hits = (lanes)(top == 0) & ((lanes)((lanes)(fifth - low) <= spread) | is_low | in_heap);
     uint64_t halves[2];
     memcpy(halves, &hits, sizeof halves);
     return (halves[0] | halves[1]) != 0;
 }
 
-static void scan(const unsigned char *data, size_t size, unsigned low_step,
+static void scan(const unsigned char *data, size_t size, struct search search,
                  void (*found)(uint64_t address, void *state), void *state)
 {
-    struct search search = search_for(low_step);
     size_t starts = size < sizeof(uint64_t) ? 0 : size - sizeof(uint64_t) + 1;
     for (size_t block = 0; block < starts; block += sizeof(lanes)) {
         size_t end = block + sizeof(lanes);
@@ -121,8 +126,8 @@ static void scan(const unsigned char *data, size_t size, unsigned low_step,
             continue;
         for (size_t at = block; at < end; at++) {
             uint64_t word = word_at(data + at);
-            if (is_within(word, search.booked) ||
-                (may_be_unbooked(word, search.near) && (word >= NEAR || at % low_step == 0)))
+            if (is_within(word, search.booked) || is_within(word, search.heap) ||
+                (may_be_unbooked(word, search.near) && (word >= NEAR || at % search.low_step == 0)))
                 found(word, state);
         }
     }
@@ -132,14 +137,27 @@ void addresses_scan(const void *bytes, size_t size, void (*found)(uint64_t addre
                     void *state)
 {
     earn_allowance();
-    scan(bytes, size, 1, found, state);
+    scan(bytes, size, search_for(1), found, state);
+    struct bounds booked = books_bounds();
+    for (size_t at = 0; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t)) {
+        uint64_t word = word_at((const unsigned char *)bytes + at);
+        uint64_t untagged = word << 16 >> 16;
+        if (word != untagged && is_within(untagged, booked) && rule(ROUTE_UNKNOWN_ADDRESS))
+            found(untagged, state);
+    }
 }
 
-/* Below 1 GiB there is only the program's image and heap; mmap starts there even with MAP_32BIT.
- * Testing that first keeps ordinary sizes and floating-point values from costing a system call. */
-static bool could_be_host(uint64_t word, uint64_t image, uint64_t heap_end)
+/* With the program's image. */
+static struct bounds host_heap(void)
 {
-    return (word >= image && word <= heap_end) || (word >> 48 == 0 && word >> 30 != 0);
+    return (struct bounds){getauxval(AT_PHDR), (uintptr_t)sbrk(0)};
+}
+
+/* Below 1 GiB there is only that; mmap starts there even with MAP_32BIT. Testing this first keeps
+ * ordinary sizes and floating-point values from costing a system call. */
+static bool could_be_host(uint64_t word, struct bounds heap)
+{
+    return is_within(word, heap) || (word >> 48 == 0 && word >> 30 != 0);
 }
 
 static bool is_mapped(uint64_t address)
@@ -174,13 +192,19 @@ bool address_is_unknown(uint64_t address)
            (is_mapped(address) && !is_readable(address));
 }
 
+/* Whether an allocation's address has these bytes from its byte `first` on. */
+static bool part_is_booked(const void *bytes, size_t first, size_t size)
+{
+    uint64_t least = 0;
+    memcpy((unsigned char *)&least + first, bytes, size);
+    uint64_t most = least | ((UINT64_C(1) << first * CHAR_BIT) - 1);
+    return least >> 32 && books_overlap((struct bounds){least, most}) &&
+           rule(ROUTE_UNKNOWN_ADDRESS);
+}
+
 bool address_half_is_booked(const void *bytes)
 {
-    uint32_t half;
-    memcpy(&half, bytes, sizeof half);
-    uint64_t least = (uint64_t)half << 32;
-    return half && books_overlap((struct bounds){least, least + UINT32_MAX}) &&
-           rule(ROUTE_UNKNOWN_ADDRESS);
+    return part_is_booked(bytes, sizeof(uint32_t), sizeof(uint32_t));
 }
 
 static bool is_host_pointer(uint64_t word)
@@ -201,11 +225,10 @@ void addresses_notice_host(const void *bytes, size_t size)
     if (!process.device_reads_host || process.host_pointers || size < sizeof(uint64_t))
         return;
     earn_allowance();
-    uint64_t image = getauxval(AT_PHDR);
-    uint64_t heap_end = (uintptr_t)sbrk(0);
+    struct bounds heap = host_heap();
     for (size_t at = 0; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t)) {
         uint64_t word = word_at((const unsigned char *)bytes + at);
-        if (could_be_host(word, image, heap_end) && is_host_pointer(word)) {
+        if (could_be_host(word, heap) && is_host_pointer(word)) {
             process.host_pointers = true;
             return;
         }
@@ -223,21 +246,40 @@ bool addresses_are_watched(void)
                              !process.host_pointers);
 }
 
-static bool starts_with_upper_half(uint64_t dst, size_t size)
-{
-    return size >= sizeof(uint32_t) && dst % sizeof(uint64_t) == sizeof(uint32_t);
-}
-
 bool addresses_fit(uint64_t dst, size_t size)
 {
-    return size >= sizeof(uint64_t) || starts_with_upper_half(dst, size);
+    return (TOP_BYTE - dst) % sizeof(uint64_t) < size;
+}
+
+/* Whether the write begins or ends inside an aligned address, and has its top byte. */
+static bool cuts_address(const unsigned char *bytes, size_t size, uint64_t dst)
+{
+    size_t first = dst % sizeof(uint64_t);
+    size_t head = size < sizeof(uint64_t) - first ? size : sizeof(uint64_t) - first;
+    size_t tail = (size - head) % sizeof(uint64_t);
+    return (head < sizeof(uint64_t) && addresses_fit(dst, head) &&
+            part_is_booked(bytes, first, head)) ||
+           (tail > TOP_BYTE && part_is_booked(bytes + size - tail, 0, tail));
+}
+
+bool host_address_may_be_sent(uint64_t address)
+{
+    bool was_looked_for = address >= NEAR && (is_within(address, search_for(1).near) ||
+                                              is_within(address, host_heap()));
+    return was_looked_for ? host_address_sent : any_sent;
 }
 
 static void escape(uint64_t address, void *state)
 {
     (void)state;
-    if (!process.hidden_uses && !books_escape(address) && address_is_unknown(address))
+    if (process.hidden_uses)
+        return;
+    bool is_booked = books_escape(address);
+    if (!is_booked && address_is_unknown(address))
         process.hidden_uses = true;
+    else if (!host_address_sent &&
+             (is_booked ? books_escaped_visible() : address >= NEAR && is_mapped(address)))
+        host_address_sent = true;
 }
 
 void addresses_sent(const void *bytes, size_t size, uint64_t dst)
@@ -247,11 +289,17 @@ void addresses_sent(const void *bytes, size_t size, uint64_t dst)
         return;
     if (option(OPTION_MODE) < MODE_OVERLAP)
         samples_left--;
-    if (starts_with_upper_half(dst, size) && address_half_is_booked(bytes))
+    if (size >= sizeof(uint64_t))
+        atomic_store_explicit(&any_sent, true, memory_order_relaxed);
+    if (cuts_address(bytes, size, dst))
         process.hidden_uses = true;
     /* At other offsets, any array of integers would seem to hold low addresses. */
+    struct search search = search_for(sizeof(uint32_t));
+    struct bounds heap = host_heap();
+    if (heap.least >= NEAR)
+        search.heap = heap;
     earn_allowance();
-    scan(bytes, size, sizeof(uint32_t), escape, NULL);
+    scan(bytes, size, search, escape, NULL);
 }
 
 void address_sent(uint64_t address)

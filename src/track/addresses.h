@@ -5,7 +5,7 @@
 #include "track/books.h"
 
 /* Calls found() with each 8 bytes of a kernel's argument, at any alignment, that may be an address
- * of device memory. */
+ * of device memory, with or without a tag in its top bytes. */
 void addresses_scan(const void *bytes, size_t size, void (*found)(uint64_t address, void *state),
                     void *state);
 
@@ -22,12 +22,15 @@ void addresses_notice_host(const void *bytes, size_t size);
 /* Whether anything rests on knowing the addresses that are sent. */
 bool addresses_are_watched(void);
 
-/* Whether a write of `size` bytes at `dst` has room for an address, or for the upper half of one.
- */
+/* Whether a write of `size` bytes at `dst` has room for an address, or for the part of an
+ * aligned one that tells. */
 bool addresses_fit(uint64_t dst, size_t size);
 
 /* Takes note of the addresses in a few bytes that are written at `dst`. */
 void addresses_sent(const void *bytes, size_t size, uint64_t dst);
+
+/* Whether an address in this host memory may have been sent before it was registered. */
+bool host_address_may_be_sent(uint64_t address);
 
 /* Any kernel may now reach this address. */
 void address_sent(uint64_t address);

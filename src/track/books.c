@@ -12,8 +12,8 @@ static const struct place pageable = {.kind = MEMORY_PAGEABLE, .begin = 1, .end 
 
 struct record {
     struct place place;
-    uint64_t written_at;   /* the latest work that may write it, if it is pinned */
-    struct bounds written; /* by that work and what was unfinished before it */
+    uint64_t written_at;   /* the latest copy to it, if it is pinned */
+    struct bounds written; /* by that one and those that were unfinished before it */
 };
 
 static struct tree records; /* by where they begin */

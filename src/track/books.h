@@ -44,10 +44,10 @@ size_t books_reached(uint64_t address, struct place found[2]);
 /* From now on any kernel may reach those. Returns whether the address counts for any block. */
 bool books_escape(uint64_t address);
 
-/* Work that was just submitted in the context may write these bytes of pinned memory. */
+/* A copy that was just submitted in the context writes these bytes of pinned memory. */
 void books_note_device_write(const struct context *context, uint64_t address, uint64_t bytes);
 
-/* Whether any such work on these bytes may be unfinished. */
+/* Whether any such copy to these bytes may be unfinished. */
 bool books_device_may_write(const struct context *context, uint64_t address, uint64_t bytes);
 
 /* What kind of memory this is, asking the driver where the books cannot say. */

@@ -171,6 +171,8 @@ struct outlook work_outlook(const struct context *context, const struct stream *
         .after_kernel = context->kernel_at == now && context->legacy.submitted_at == now &&
                         is_busy(&context->legacy),
         .opaque_unfinished = opaque_at > context->waited_at,
+        .reaching_unfinished = context->reaching_at > context->waited_at ||
+                               (context->kernel_at > context->waited_at && books_escaped_visible()),
         .ours_unfinished = ours_at > context->waited_at,
     };
     track_unlock();

@@ -49,6 +49,13 @@ BODY(store_before)
     return true;
 }
 
+/* The address has a tag in its top 16 bits. */
+BODY(store_tagged)
+{
+    *WORDS(a.value << 16 >> 16, 1) = 1;
+    return true;
+}
+
 BODY(store_through)
 {
     *WORDS(ADDRESS_IN(WORDS(a.src, 2)), 1) = (word)a.value;

@@ -37,7 +37,7 @@ static bool is_copy_usable(const struct program *program, const struct step *ste
 static bool may_have_source(const struct model *model, const struct step *step)
 {
     const struct program *program = model->program;
-    bool may_be_filled_later = step->kind == STEP_COPY_ASYNC && model->had_opaque_step;
+    bool may_be_filled_later = step->kind == STEP_COPY_ASYNC && model->pinned_may_change;
     unsigned unread = IN(MANAGED) | (may_be_filled_later ? IN_PINNED : 0);
     return !(memory_at(program, step->src) & unread) || program->contract == CONTRACT_SAFE ||
            (program->features & WITH_UNREAD_SOURCES);

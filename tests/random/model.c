@@ -283,6 +283,16 @@ static enum verdict judge_accesses(struct model *model, const struct step *step,
     return conflicts & ~at.plain ? LEANING : LEGAL;
 }
 
+/* Whether it may write pinned memory later, or wait while the host does, for all that it shows. */
+static bool may_change_pinned(const struct program *program, const struct step *step)
+{
+    const struct step_type *type = &step_types[step->kind];
+    unsigned memory = type->dst_memory ? backing_at(program, step->dst) : 0;
+    if (type->traits & KERNEL)
+        memory |= type->src_memory ? backing_at(program, step->src) : 0;
+    return (type->traits & OPAQUE) || ((type->traits & IN_STREAM) && (memory & IN_HOST));
+}
+
 enum verdict model_apply(struct model *model, struct step *step)
 {
     struct position at = {(step_set)1 << model->step_count++, model->actual.host,
@@ -294,7 +304,7 @@ enum verdict model_apply(struct model *model, struct step *step)
         model_compute(model, step);
     }
     note_capacity(model, step);
-    model->had_opaque_step |= (step_types[step->kind].traits & OPAQUE) != 0;
+    model->pinned_may_change |= may_change_pinned(model->program, step);
     if (gate_may_stick(model, step))
         return ILLEGAL;
     return shows_end_of_barrier(model, step) ? LEANING : verdict;

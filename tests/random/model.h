@@ -18,7 +18,7 @@ struct model {
     struct contents contents[BUFFERS_MAX];
     unsigned events_recorded;
     step_set gate; /* the kernel that polls for the host, until it is released */
-    bool had_opaque_step, device_is_full;
+    bool pinned_may_change, device_is_full;
     unsigned pool_streams; /* a bit for each with a free that the pool may still hold */
     enum {
         GRAPH_NONE,

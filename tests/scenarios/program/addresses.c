@@ -75,6 +75,32 @@ void address_from_a_kernel_counts(void)
     expect_table_followed(s);
 }
 
+void address_written_behind_a_kernel_counts(void)
+{
+    struct stage s = set_stage();
+    word *pinned = pinned_words(2);
+    volatile word *flag = pinned_words(1);
+    LAUNCH(poll, s.first, .dst = s.seen, .src = (word *)flag, .value = 1);
+    MUST(cudaMemcpyAsync(s.table, pinned, sizeof s.x, cudaMemcpyHostToDevice, s.first));
+    holding(pinned, s.x);
+    __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
+    expect_table_followed(s);
+}
+
+void address_sent_before_registration_counts(void)
+{
+    struct stage s = set_stage();
+    word *host = pageable_words(1);
+    upload_address(s.table, host);
+    for (word round = 1; round <= 2; round++) {
+        MUST(cudaHostRegister(host, sizeof *host, cudaHostRegisterMapped));
+        LAUNCH(store_through, NULL, .src = s.table, .value = round, SLOWLY);
+        upload(s.x, 1);
+        EXPECT_EQ(*(volatile word *)host, round);
+        MUST(cudaHostUnregister(host));
+    }
+}
+
 void address_in_a_captured_copy_counts(void)
 {
     struct stage s = set_stage();
@@ -154,6 +180,42 @@ void address_in_two_halves_counts(void)
     upload(s.table, (word)(uintptr_t)s.x);
     upload(s.table + 1, (word)((uintptr_t)s.x >> 32));
     expect_table_followed(s);
+}
+
+static void send_in_two(size_t cut)
+{
+    struct stage s = set_stage();
+    MUST(cudaMemcpy(s.table, &s.x, cut, cudaMemcpyHostToDevice));
+    MUST(cudaMemcpy((char *)s.table + cut, (char *)&s.x + cut, sizeof s.x - cut,
+                    cudaMemcpyHostToDevice));
+    expect_table_followed(s);
+}
+
+void address_cut_early_counts(void)
+{
+    send_in_two(3);
+}
+
+void address_cut_late_counts(void)
+{
+    send_in_two(7);
+}
+
+void address_in_two_memsets_counts(void)
+{
+    struct stage s = set_stage();
+    for (unsigned i = 0; i < 2; i++)
+        MUST(DRIVER(cuMemsetD32)((CUdeviceptr)(s.table + i), (word)((uintptr_t)s.x >> 32 * i), 1));
+    expect_table_followed(s);
+}
+
+void tagged_address_counts(void)
+{
+    struct stage s = set_stage();
+    LAUNCH(store_tagged, s.first, .value = (uintptr_t)s.x | UINT64_C(3) << 48, SLOWLY);
+    LAUNCH(store, s.second, .dst = s.other);
+    clear(s.x);
+    EXPECT_EQ(download(s.x), 0);
 }
 
 void address_in_a_stream_write_counts(void)

@@ -36,6 +36,33 @@ void streams_that_share_get_no_advice(void)
     alternate(s.first, s.second, s.x, s.x);
 }
 
+void chained_streams_get_no_advice(void)
+{
+    struct stage s = set_stage();
+    cudaEvent_t event = new_event(cudaEventDisableTiming);
+    for (word i = 0; i < ROUNDS; i++) {
+        cudaStream_t stream = i % 2 ? s.second : s.first;
+        clear(s.seen);
+        MUST(cudaStreamWaitEvent(stream, event, 0));
+        LAUNCH(store, stream, .dst = i % 2 ? s.x : s.other, .value = i, .delay_us = 100);
+        MUST(cudaEventRecord(event, stream));
+    }
+    EXPECT_EQ(download(s.x), ROUNDS - 1);
+}
+
+void streams_that_fill_the_device_get_no_advice(void)
+{
+    struct stage s = set_stage();
+    unsigned blocks = 2 * (unsigned)device_attribute(cudaDevAttrMultiProcessorCount);
+    for (word i = 0; i < ROUNDS; i++) {
+        clear(s.seen);
+        MUST(kit_launch_grid(
+            KERNEL_store, false, blocks, 1024, i % 2 ? s.second : s.first,
+            (struct arguments){.dst = i % 2 ? s.x : s.other, .value = i, .delay_us = 100}));
+    }
+    EXPECT_EQ(download(s.x), ROUNDS - 1);
+}
+
 void streams_with_a_table_get_no_advice(void)
 {
     struct stage s = set_stage();

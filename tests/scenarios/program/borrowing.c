@@ -140,18 +140,131 @@ void dlopen_changes_no_stream(void)
     expect_done(s.second, gate);
 }
 
+static void capture_a_launch(cudaStream_t stream, word *x)
+{
+    cudaGraph_t graph = NULL;
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    LAUNCH(store, stream, .dst = x);
+    MUST(cudaStreamEndCapture(stream, &graph));
+    MUST(cudaGraphDestroy(graph));
+}
+
 void capture_changes_no_stream(void)
 {
     struct stage s = set_stage();
     cudaStream_t third = blocking_stream();
-    cudaGraph_t graph = NULL;
     volatile word *gate = drop_behind_a_gate(s);
-    MUST(cudaStreamBeginCapture(s.second, cudaStreamCaptureModeGlobal));
-    LAUNCH(store, s.second, .dst = s.x);
-    MUST(cudaStreamEndCapture(s.second, &graph));
+    capture_a_launch(s.second, s.x);
+    capture_a_launch(cudaStreamPerThread, s.x);
     MUST(cudaStreamSynchronize(third));
+    MUST(cudaStreamSynchronize(cudaStreamPerThread));
     expect_done(s.second, gate);
-    MUST(cudaGraphDestroy(graph));
+}
+
+void wait_for_an_event_that_is_over_changes_no_stream(void)
+{
+    struct stage s = set_stage();
+    cudaEvent_t never_recorded = new_event(0);
+    cudaEvent_t over = new_event(0);
+    MUST(cudaEventRecord(over, s.first));
+    MUST(cudaDeviceSynchronize());
+    volatile word *gate = drop_behind_a_gate(s);
+    MUST(cudaStreamWaitEvent(s.second, never_recorded, 0));
+    MUST(cudaStreamWaitEvent(s.second, over, 0));
+    expect_done(s.second, gate);
+}
+
+void new_streams_are_idle(void)
+{
+    struct stage s = set_stage();
+    cudaStream_t many[70];
+    volatile word *gate = drop_behind_a_gate(s);
+    for (size_t i = 0; i < sizeof many / sizeof *many; i++) {
+        MUST(cudaStreamCreate(&many[i]));
+        MUST(cudaStreamSynchronize(many[i]));
+    }
+    gate_open(gate);
+    for (size_t i = 0; i < sizeof many / sizeof *many; i++)
+        MUST(cudaStreamDestroy(many[i]));
+}
+
+/* `busy` has work from before a real barrier, and is then put behind a dropped one. */
+static void expect_busy_stream_apart(struct stage s, cudaStream_t busy)
+{
+    const volatile word *own_work_done = slow_work(busy);
+    volatile word *gate = gate_close(NULL);
+    LAUNCH(store, s.first, .dst = s.x);
+    clear(s.x);
+    EXPECT(dlopen("libm.so.6", RTLD_NOW));
+    MUST(cudaStreamSynchronize(busy));
+    EXPECT(*own_work_done);
+    expect_done(busy, gate);
+}
+
+void busy_stream_follows_no_later_barrier(void)
+{
+    struct stage s = set_stage();
+    expect_busy_stream_apart(s, s.second);
+    MUST(cudaDeviceSynchronize());
+    expect_busy_stream_apart(s, cudaStreamPerThread);
+    /* So many real barriers that the library no longer expects to drop one. */
+    for (int i = 0; i < 100; i++) {
+        LAUNCH(store, s.first, .dst = s.x);
+        download(s.x);
+    }
+    expect_busy_stream_apart(s, s.second);
+}
+
+void failed_launch_follows_no_barrier(void)
+{
+    struct stage s = set_stage();
+    for (int had_work = 0; had_work < 2; had_work++) {
+        if (had_work)
+            LAUNCH(store, s.second, .dst = s.other);
+        volatile word *gate = gate_close(NULL);
+        EXPECT(kit_launch_grid(KERNEL_store, false, 1, 4096, s.second,
+                               (struct arguments){.dst = s.x}));
+        cudaGetLastError();
+        clear(had_work ? s.x : s.seen);
+        MUST(cudaEventRecord(new_event(0), s.first));
+        expect_done(s.second, gate);
+        MUST(cudaDeviceSynchronize());
+    }
+}
+
+/* While `phase` is odd, the stream has no work. */
+static struct {
+    cudaStream_t stream;
+    _Atomic word phase;
+} watched;
+
+enum {
+    PHASES = 1000
+};
+
+static void query_or_clear(word number)
+{
+    if (number == 0) {
+        word *x = device_words(1);
+        while (watched.phase < PHASES) {
+            LAUNCH(nothing, watched.stream, .value = 0);
+            MUST(cudaStreamSynchronize(watched.stream));
+            watched.phase++;
+            clear(x);
+            MUST(cudaDeviceSynchronize());
+            watched.phase++;
+        }
+    }
+    for (word phase = 0; (phase = watched.phase) < PHASES;)
+        EXPECT(cudaStreamQuery(watched.stream) == cudaSuccess || phase % 2 == 0 ||
+               phase != watched.phase);
+}
+
+void other_threads_see_no_routed_write(void)
+{
+    watched.stream = blocking_stream();
+    watched.phase = 0;
+    on_threads(3, query_or_clear);
 }
 
 void call_without_a_stream_changes_none(void)

@@ -133,3 +133,20 @@ void idle_wait_trims_a_pool(void)
         EXPECT_EQ(held, 0);
     }
 }
+
+/* The skipped wait was a copy's, which trims nothing. */
+void paying_trims_no_pool(void)
+{
+    word *x = device_words(1);
+    cudaMemPool_t pool = NULL;
+    void *memory = NULL;
+    uint64_t held = 0;
+    MUST(cudaDeviceGetDefaultMemPool(&pool, 0));
+    MUST(cudaMallocAsync(&memory, (size_t)64 * MIB, NULL));
+    MUST(cudaFreeAsync(memory, NULL));
+    download(x);
+    slow_work(NULL);
+    upload(x, 1);
+    MUST(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &held));
+    EXPECT(held);
+}

@@ -294,3 +294,32 @@ void write_before_a_texture_is_bound_counts(void)
     EXPECT_EQ(download(s.seen), 0);
     MUST(cudaDestroyTextureObject(texture));
 }
+
+/* The flag must stay clear while the gate holds the barrier back. */
+static void expect_set_after(volatile word *gate, const volatile word *flag)
+{
+    await(slow_work(non_blocking_stream()));
+    EXPECT_EQ(*flag, 0);
+    gate_open(gate);
+    await(flag);
+}
+
+void pinned_flag_comes_after_the_barrier(void)
+{
+    struct stage s = set_stage();
+    word *flag = pinned_words(1);
+    volatile word *gate = gate_close(s.first);
+    clear(s.x);
+    LAUNCH(store, s.second, .dst = flag, .value = 1);
+    expect_set_after(gate, flag);
+}
+
+void polled_memset_comes_after_the_barrier(void)
+{
+    struct stage s = set_stage();
+    word *flag = pinned_words(1);
+    LAUNCH(poll, non_blocking_stream(), .dst = flag, .src = s.x, .value = 0x01010101);
+    volatile word *gate = gate_close(s.first);
+    MUST(cudaMemset(s.x, 1, sizeof(word)));
+    expect_set_after(gate, flag);
+}

@@ -77,7 +77,15 @@ CUresult event_synchronize(CUevent handle)
 {
     struct event *event;
     TRY(find_for_host(handle, &event));
-    return event->record ? schedule_wait(work_hold(event->record)) : CUDA_SUCCESS;
+    const struct work *record = event->record;
+    if (!record)
+        return CUDA_SUCCESS;
+    struct coverage coverage = {record->context, record->id, record->stream_id, false};
+    bool waits = !record->done;
+    TRY(schedule_wait(work_hold(event->record)));
+    if (waits)
+        pools_settle(&coverage);
+    return CUDA_SUCCESS;
 }
 
 static CUresult check_timed(CUevent handle)
@@ -120,10 +128,11 @@ CUresult event_wait(CUstream stream_handle, CUevent handle)
     TRY(stream_use(stream_handle, &stream));
     if (event->capture)
         return wait_in_capture(stream, event);
-    if (!stream->capture)
-        stream_append_marker(stream, event->record);
-    else if (event->record)
+    if (event->record && stream->capture)
         return capture_invalidate(stream->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+    /* For one that is over nothing is submitted, so the stream follows no barrier either. */
+    if (event->record && !event->record->done)
+        stream_append_marker(stream, event->record);
     return CUDA_SUCCESS;
 }
 

@@ -194,7 +194,8 @@ CUresult function_attribute(int *value, CUfunction_attribute attribute, CUfuncti
 
 CUresult function_occupancy(int *blocks, CUfunction function, int block_size)
 {
-    TRY(function_check(function, false));
+    const struct kernel *kernel = NULL;
+    TRY(function_kernel(function, context_current(), &kernel));
     if (block_size <= 0)
         return CUDA_ERROR_INVALID_VALUE;
     int fit = THREADS_PER_SM / block_size;
