@@ -28,7 +28,7 @@ enum reason write_routed(struct call *call, const struct outlook *outlook,
     if (!route_is_active(route))
         return REASON_NO_GAIN;
     /* A kernel there may be polling what is written behind the barrier. */
-    if (outlook->non_blocking_busy && option(OPTION_MODE) == MODE_OVERLAP && rule(ROUTE_POLLED))
+    if (outlook->non_blocking_may_poll && option(OPTION_MODE) == MODE_OVERLAP && rule(ROUTE_POLLED))
         return REASON_NON_BLOCKING;
     debt_mark(call);
 

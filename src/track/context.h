@@ -21,7 +21,7 @@ struct stream {
 
 /* The streams that one wait covers: the legacy and the blocking ones, or the others. */
 struct stream_group {
-    uint64_t submitted_at, waited_at;
+    uint64_t submitted_at, kernel_at, waited_at;
     unsigned busy;
 };
 

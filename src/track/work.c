@@ -47,7 +47,7 @@ static void note_in_stream(struct stream *stream, struct work *work, uint64_t no
     group->busy += !is_busy(stream);
     group->submitted_at = stream->submitted_at = now;
     if (work->kernel)
-        context->kernel_at = now;
+        context->kernel_at = group->kernel_at = now;
     if (work->reaching)
         context->reaching_at = now;
     if (is_another_submitter(context))
@@ -175,6 +175,10 @@ struct outlook work_outlook(const struct context *context, const struct stream *
                                (context->kernel_at > context->waited_at && books_escaped_visible()),
         .ours_unfinished = ours_at > context->waited_at,
     };
+    outlook.non_blocking_may_poll =
+        outlook.non_blocking_busy &&
+        (unplaced || outlook.opaque_unfinished ||
+         context->non_blocking.kernel_at > context->non_blocking.waited_at);
     track_unlock();
     return outlook;
 }

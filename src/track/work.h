@@ -34,14 +34,15 @@ bool work_has_one_thread(void);
 void work_forget(const struct context *context);
 
 struct outlook {
-    enum reason doubt;        /* why the host could tell that unfinished work has not ended */
-    bool idle;                /* nothing is unfinished */
-    bool non_blocking_busy;   /* some of it may be outside the legacy stream's barrier */
-    bool others_busy;         /* some of it is in a blocking stream but the one asked about */
-    bool after_kernel;        /* the latest submission is a kernel in the legacy stream */
-    bool opaque_unfinished;   /* host code may be waiting its turn in a stream */
-    bool reaching_unfinished; /* a kernel that reaches pinned or managed memory may be running */
-    bool ours_unfinished;     /* one of our kernels may be running */
+    enum reason doubt;          /* why the host could tell that unfinished work has not ended */
+    bool idle;                  /* nothing is unfinished */
+    bool non_blocking_busy;     /* some of it may be outside the legacy stream's barrier */
+    bool non_blocking_may_poll; /* and that is more than copies and memsets */
+    bool others_busy;           /* some of it is in a blocking stream but the one asked about */
+    bool after_kernel;          /* the latest submission is a kernel in the legacy stream */
+    bool opaque_unfinished;     /* host code may be waiting its turn in a stream */
+    bool reaching_unfinished;   /* a kernel that reaches pinned or managed memory may be running */
+    bool ours_unfinished;       /* one of our kernels may be running */
 };
 
 /* The context's unfinished work, as the calling thread sees it. `stream` may be NULL. */

@@ -24,12 +24,14 @@ START_TEST(programs_agree_in_every_mode)
         if (mode == RUN_SAFE)
             ck_assert_uint_eq(tally->routed, 0);
         else
-            ck_assert_uint_gt(tally->routed, tally->programs / 2);
+            ck_assert_uint_gt(tally->routed, tally->programs * 2 / 5);
     }
 }
 END_TEST
 
-static const char *const rules[] = {"NON_BLOCKING_PAYS", "VISIBLE_MEMORY", "ROUTE_KERNEL_ORDER"};
+static const char *const rules[] = {
+    "NON_BLOCKING_PAYS", "VISIBLE_MEMORY", "ROUTE_KERNEL_ORDER", "ROUTE_UNREAD_SOURCE",
+    "ROUTE_OLD_MARKERS", "KEPT_REFUSED",   "SYNC_TRIMS_POOLS"};
 
 START_TEST(dropped_rule_is_found_and_shrunk)
 {

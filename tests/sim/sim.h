@@ -165,6 +165,7 @@ enum sim_counter {
     SIM_UNFINISHED,   /* kernels, copies, memsets, host functions and memory operations queued */
     SIM_KERNELS_RUN,  /* to their end */
     SIM_LEGACY_WORK,  /* work, not events, submitted to a legacy stream: each is a barrier */
+    SIM_EARLY_STARTS, /* launches that were allowed to start before the kernel in front had ended */
     SIM_DEVICE_BYTES, /* in the pages used now, on all devices */
     SIM_FAILURES,     /* injected so far */
     SIM_COUNTER_COUNT

@@ -1,5 +1,6 @@
 /* Every way in which work can use an allocation counts when a barrier is dropped. */
 #include "scenario.h"
+#include "sim/sim.h"
 
 /* The slow write of 7 to s.x has been submitted; only an unrelated memset orders the read. */
 static void expect_seven_after_a_barrier(struct stage s)
@@ -322,4 +323,26 @@ void polled_memset_comes_after_the_barrier(void)
     volatile word *gate = gate_close(s.first);
     MUST(cudaMemset(s.x, 1, sizeof(word)));
     expect_set_after(gate, flag);
+}
+
+static bool starts_early(cudaStream_t stream, word *dst)
+{
+    __typeof__(&sim_count) count = DRIVER(sim_count);
+    uint64_t before = count(SIM_EARLY_STARTS);
+    CUfunction function = NULL;
+    CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+    CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, stream, &early, 1};
+    void *parameters[] = {&(struct arguments){.dst = dst, .count = 1}};
+    MUST(cudaGetFuncBySymbol(&function, kernel_stub(KERNEL_store, true)));
+    MUST(DRIVER(cuLaunchKernelEx)(&config, function, parameters, NULL));
+    return count(SIM_EARLY_STARTS) != before;
+}
+
+void dependent_launch_stays_behind_the_barrier(void)
+{
+    struct stage s = set_stage();
+    EXPECT(starts_early(s.first, s.x));
+    clear(s.other);
+    EXPECT(!starts_early(s.first, s.x));
 }

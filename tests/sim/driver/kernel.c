@@ -74,6 +74,10 @@ CUresult launch(const CUlaunchConfig *config, CUfunction function, void **parame
         free(action.bytes);
         return refusal;
     }
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        model.counters[SIM_EARLY_STARTS] +=
+            config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+            config->attrs[i].value.programmaticStreamSerializationAllowed;
     return stream_submit(stream, &action, ASYNCHRONOUS);
 }
 
