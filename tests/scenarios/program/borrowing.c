@@ -174,18 +174,24 @@ void wait_for_an_event_that_is_over_changes_no_stream(void)
     expect_done(s.second, gate);
 }
 
-void new_streams_are_idle(void)
+static void use_many_streams(void)
 {
-    struct stage s = set_stage();
     cudaStream_t many[70];
-    volatile word *gate = drop_behind_a_gate(s);
     for (size_t i = 0; i < sizeof many / sizeof *many; i++) {
         MUST(cudaStreamCreate(&many[i]));
         MUST(cudaStreamSynchronize(many[i]));
     }
-    gate_open(gate);
     for (size_t i = 0; i < sizeof many / sizeof *many; i++)
         MUST(cudaStreamDestroy(many[i]));
+}
+
+void new_streams_are_idle(void)
+{
+    struct stage s = set_stage();
+    use_many_streams(); /* the driver waits for the device when it first makes so many */
+    volatile word *gate = drop_behind_a_gate(s);
+    use_many_streams();
+    gate_open(gate);
 }
 
 /* `busy` has work from before a real barrier, and is then put behind a dropped one. */
