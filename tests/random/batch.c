@@ -35,11 +35,8 @@ static void add_settings(struct command *command, const struct batch *batch)
         command_set(command, "ASYNCFILL_%s", settings[index % 11]);
         command_set(command, "ASYNCFILL_LOG=%s", batch->mode >= RUN_SAFE ? "calls" : "quiet");
     }
-    if (batch->gpu) {
-        /* Streams that shared a hardware queue would stick at each other's gates. */
-        command_set(command, "CUDA_DEVICE_MAX_CONNECTIONS=32");
+    if (batch->gpu)
         return;
-    }
     command_simulate(command, policies[(index + batch->reorder) % 5], index + batch->reorder);
     command_set(command, "SIM_HMM=%d", batch_has_hmm(batch->first));
     command_set(command, "SIM_POOLS=%d", batch_has_pools(batch->first));

@@ -41,7 +41,7 @@ bool batch_has_pools(uint64_t seed)
 /* Most features make the library keep its waits, so each is in a minority of programs. */
 static unsigned by_chance(uint64_t *random, bool gpu)
 {
-    /* A GPU is shared with other processes, which wait while a gate is closed. A reset is slow. */
+    /* On a GPU a reset is slow, and streams that share a hardware queue would stick at a gate. */
     static const struct {
         enum feature feature;
         unsigned percent[2]; /* simulated, and on a GPU */
@@ -49,7 +49,7 @@ static unsigned by_chance(uint64_t *random, bool gpu)
         {WITH_STREAMS, {90, 90}},    {WITH_NON_BLOCKING, {45, 45}}, {WITH_EVENTS, {35, 35}},
         {WITH_FREES, {40, 40}},      {BY_UPLOAD, {15, 15}},         {WITH_SYMBOL, {20, 20}},
         {WITH_VISIBLE, {25, 25}},    {WITH_HOST_WORK, {15, 15}},    {WITH_GRAPHS, {12, 12}},
-        {WITH_GATES, {25, 10}},      {WITH_INVALID, {10, 10}},      {WITH_THREADS, {12, 12}},
+        {WITH_GATES, {25, 0}},       {WITH_INVALID, {10, 10}},      {WITH_THREADS, {12, 12}},
         {WITH_COMPANY, {3, 3}},      {WITH_DEVICES, {10, 0}},       {WITH_RESET, {2, 0}},
         {WITH_PER_THREAD, {20, 20}}, {WITH_FULL_DEVICE, {3, 0}},
     };

@@ -4,10 +4,9 @@
 bool gate_admits(const struct program *program, const struct step *step)
 {
     const struct step_type *type = &step_types[step->kind];
-    unsigned exact = program->for_gpu ? EXACT : EXACT | SIM_EXACT;
-    if (!(type->traits & exact) || (step->kind == STEP_WAIT_EVENT && step->stream == STREAM_LEGACY))
+    if (!(type->traits & EXACT) || (step->kind == STEP_WAIT_EVENT && step->stream == STREAM_LEGACY))
         return false;
-    if ((type->traits & KERNEL) || (step->kind == STEP_ADVISE && !program->for_gpu))
+    if ((type->traits & KERNEL) || step->kind == STEP_ADVISE)
         return true;
     if (step->kind == STEP_COPY_ASYNC && program->buffers[step->src.buffer].device != step->device)
         return false;
@@ -31,10 +30,6 @@ bool gate_may_stick(struct model *model, const struct step *step)
 {
     /* The wait may put its stream behind the barrier, though it need not. */
     if (step->kind == STEP_WAIT_EVENT && (later_legacy_work(model, step) & model->gate))
-        return true;
-    /* A GPU has few queues for copies, and one that is held up would hold up other streams'. */
-    if (model->program->for_gpu && (step_types[step->kind].traits & COPIES) &&
-        (*order_stream(&model->actual, step) & model->gate))
         return true;
     return model->actual.host & model->gate;
 }

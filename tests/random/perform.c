@@ -127,7 +127,7 @@ static void run_host_function(void *pointer)
 /* A simulated gate never gives up, so the host has to. */
 static bool may_ask_again(const struct machine *machine, unsigned queries)
 {
-    if (!machine->gate || machine->program->for_gpu || queries < QUICK_QUERIES)
+    if (!machine->gate || queries < QUICK_QUERIES)
         return true;
     usleep(1000);
     return queries < QUICK_QUERIES + SLOW_QUERIES;

@@ -108,13 +108,12 @@ enum step_trait {
     EXACT = 1 << 6,        /* waits for no more than the model says, so it may run beside a gate */
     QUIET = 1 << 7,        /* allowed beside a capture in any mode */
     WHOLE_DEVICE = 1 << 8, /* allowed beside none */
-    SIM_EXACT = 1 << 9,    /* EXACT, on the simulated driver alone */
-    COPIES = 1 << 10,      /* from buffer to buffer */
-    ADDRESS = 1 << 11,     /* writes the address of src, which it does not read */
-    INERT = 1 << 12,       /* neither submits, nor touches what it names */
-    ALLOCATES = 1 << 13,   /* may not run on a full device */
-    FREES = 1 << 14,       /* a block of its own, which waits for the device */
-    OPAQUE = 1 << 15       /* for all that the call shows, it may write any host memory later */
+    COPIES = 1 << 9,       /* from buffer to buffer */
+    ADDRESS = 1 << 10,     /* writes the address of src, which it does not read */
+    INERT = 1 << 11,       /* neither submits, nor touches what it names */
+    ALLOCATES = 1 << 12,   /* may not run on a full device */
+    FREES = 1 << 13,       /* a block of its own, which waits for the device */
+    OPAQUE = 1 << 14       /* for all that the call shows, it may write any host memory later */
 };
 
 enum step_kind {

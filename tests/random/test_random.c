@@ -46,10 +46,10 @@ START_TEST(dropped_rule_is_found_and_shrunk)
 }
 END_TEST
 
-/* A GPU is shared with other processes. */
 static bool is_for_gpu(enum step_kind kind)
 {
-    return !(step_types[kind].feature & (WITH_FULL_DEVICE | WITH_MEMORY_INFO));
+    unsigned features = step_types[kind].feature;
+    return !features || features & ~(unsigned)(WITH_FULL_DEVICE | WITH_MEMORY_INFO | WITH_GATES);
 }
 
 START_TEST(every_kind_of_step_is_written)
