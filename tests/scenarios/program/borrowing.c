@@ -176,12 +176,15 @@ void wait_for_an_event_that_is_over_changes_no_stream(void)
 
 static void use_many_streams(void)
 {
-    cudaStream_t many[70];
-    for (size_t i = 0; i < sizeof many / sizeof *many; i++) {
+    enum {
+        MANY = 70
+    };
+    cudaStream_t many[MANY];
+    for (size_t i = 0; i < MANY; i++) {
         MUST(cudaStreamCreate(&many[i]));
         MUST(cudaStreamSynchronize(many[i]));
     }
-    for (size_t i = 0; i < sizeof many / sizeof *many; i++)
+    for (size_t i = 0; i < MANY; i++)
         MUST(cudaStreamDestroy(many[i]));
 }
 

@@ -93,9 +93,9 @@ void kept_memory_counts_as_free(void)
     for (size_t size = 700 << 10; size < (size_t)8 * MIB; size *= 4) {
         MUST(cudaFree(allocate(size)));
         size_t before = free_memory();
-        for (size_t i = 0; i < BLOCKS * (700 << 10) / size; i++)
+        for (size_t i = 0; i < (size_t)BLOCKS * (700 << 10) / size; i++)
             blocks[i] = allocate(size);
-        for (size_t i = 0; i < BLOCKS * (700 << 10) / size; i++)
+        for (size_t i = 0; i < (size_t)BLOCKS * (700 << 10) / size; i++)
             MUST(cudaFree(blocks[i]));
         volatile word *gate = gate_close(apart);
         EXPECT_EQ(free_memory(), before);
