@@ -12,7 +12,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-typedef unsigned char lanes __attribute__((vector_size(16)));
+typedef unsigned char u8x16 __attribute__((vector_size(16)));
+typedef signed char i8x16 __attribute__((vector_size(16)));
+typedef uint32_t u32x4 __attribute__((vector_size(16)));
+typedef int32_t i32x4 __attribute__((vector_size(16)));
 
 enum {
     ALLOWANCE_MAX = 32768,
@@ -61,9 +64,9 @@ static uint64_t word_at(const unsigned char *bytes)
     return word;
 }
 
-static lanes lanes_at(const unsigned char *bytes)
+static u8x16 vector_at(const unsigned char *bytes)
 {
-    lanes value;
+    u8x16 value;
     memcpy(&value, bytes, sizeof value);
     return value;
 }
@@ -91,39 +94,68 @@ static bool may_be_unbooked(uint64_t word, struct bounds near)
     return word < LOW_END || is_within(word, near);
 }
 
-/* Whether any of the 16 words that start here has top bytes that fit. */
-static bool may_hold_address(const unsigned char *bytes, const struct search *search)
+/* The values that an address's top byte may have. SSE2 compares signed numbers only, so adding
+ * `bias` moves the first of them to the least of those. */
+struct top_range {
+    u8x16 bias;
+    i8x16 last;
+};
+
+static struct top_range top_range(uint64_t least, uint64_t most)
 {
-    static const lanes offsets = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    struct bounds booked = search->booked;
-    uint64_t least = booked.least < search->near.least ? booked.least : search->near.least;
-    uint64_t most = booked.most > search->near.most ? booked.most : search->near.most;
-    if (booked.most >> 48)
-        return true;
-    unsigned char low = (unsigned char)(least >> 40);
-    unsigned char spread = (unsigned char)((most >> 48 ? 0xff : most >> 40) - low);
-    lanes top = lanes_at(bytes + 6) | lanes_at(bytes + 7);
-    lanes fifth = lanes_at(bytes + 5);
-    lanes is_low = (lanes)((fifth == 0) & ((lanes)(lanes_at(bytes + 4) - 1) < 15) &
-                           ((lanes_at(bytes + 3) | (lanes_at(bytes + 2) & 0xf0)) != 0) &
-                           ((offsets & (unsigned char)(search->low_step - 1)) == 0));
-    lanes in_heap = (lanes)((lanes)(fifth - (unsigned char)(search->heap.least >> 40)) <= 1);
-    lanes hits = (lanes)(top == 0) & ((lanes)((lanes)(fifth - low) <= spread) | is_low | in_heap);
-    uint64_t halves[2];
-    memcpy(halves, &hits, sizeof halves);
-    return (halves[0] | halves[1]) != 0;
+    unsigned char first = (unsigned char)(least >> 40);
+    unsigned char last = most >> 48 ? UCHAR_MAX : (unsigned char)(most >> 40);
+    unsigned char bias = (unsigned char)(0x80 - first);
+    return (struct top_range){(u8x16){0} + bias, (i8x16)((u8x16){0} + last + bias)};
+}
+
+static i8x16 is_outside(u8x16 tops, struct top_range range)
+{
+    return (i8x16)(tops + range.bias) > range.last;
+}
+
+/* Which of the four words that start at multiples of 4 from here are in the low range. */
+static i8x16 are_low(const unsigned char *bytes)
+{
+    i32x4 high_half = (i32x4)((u32x4)vector_at(bytes + 4) + INT32_MAX); /* 1 becomes the least */
+    return (i8x16)((high_half < INT32_MIN + (int32_t)(LOW_END >> 32) - 1) &
+                   ((u32x4)vector_at(bytes) / SMALL_INTEGERS != 0));
+}
+
+/* Skips the blocks in which none of the 16 words that start there can be an address. */
+static size_t next_block(const unsigned char *data, size_t block, size_t starts,
+                         struct top_range device, struct top_range heap, unsigned low_step)
+{
+    for (; block + sizeof(u8x16) <= starts; block += sizeof(u8x16)) {
+        const unsigned char *bytes = data + block;
+        u8x16 tops = vector_at(bytes + TOP_BYTE);
+        i8x16 hits = ((vector_at(bytes + 6) | vector_at(bytes + 7)) == 0) &
+                     ~(is_outside(tops, device) & is_outside(tops, heap));
+        hits |= are_low(bytes);
+        if (low_step == 1)
+            hits |= are_low(bytes + 1) | are_low(bytes + 2) | are_low(bytes + 3);
+        uint64_t halves[2];
+        memcpy(halves, &hits, sizeof halves);
+        if (halves[0] | halves[1])
+            break;
+    }
+    return block;
 }
 
 static void scan(const unsigned char *data, size_t size, struct search search,
                  void (*found)(uint64_t address, void *state), void *state)
 {
+    struct bounds booked = search.booked;
+    struct top_range device =
+        top_range(booked.least < search.near.least ? booked.least : search.near.least,
+                  booked.most > search.near.most ? booked.most : search.near.most);
+    struct top_range heap =
+        search.heap.most ? top_range(search.heap.least, search.heap.most) : device;
     size_t starts = size < sizeof(uint64_t) ? 0 : size - sizeof(uint64_t) + 1;
-    for (size_t block = 0; block < starts; block += sizeof(lanes)) {
-        size_t end = block + sizeof(lanes);
-        if (end > starts)
-            end = starts;
-        else if (!may_hold_address(data + block, &search))
-            continue;
+    for (size_t block = 0; block < starts; block += sizeof(u8x16)) {
+        if (booked.most >> 48 == 0)
+            block = next_block(data, block, starts, device, heap, search.low_step);
+        size_t end = starts - block < sizeof(u8x16) ? starts : block + sizeof(u8x16);
         for (size_t at = block; at < end; at++) {
             uint64_t word = word_at(data + at);
             if (is_within(word, search.booked) || is_within(word, search.heap) ||
