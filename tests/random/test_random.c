@@ -1,5 +1,6 @@
 /* Random programs on the simulated driver, and the model that writes them. */
 #include "random/campaign.h"
+#include "random/feature.h"
 #include "random/generate.h"
 #include "random/model.h"
 #include "support/support.h"
@@ -35,14 +36,23 @@ static const char *const rules[] = {
 
 START_TEST(dropped_rule_is_found_and_shrunk)
 {
-    struct campaign campaign = {
-        .count = PROGRAMS, .jobs = 1, .dropped_rule = rules[_i], .failures_max = 1};
-    campaign.report = tmpfile();
-    ck_assert_ptr_nonnull(campaign.report);
-    campaign_run(&campaign);
-    fclose(campaign.report);
-    ck_assert_uint_gt(campaign.failures, 0);
-    ck_assert_uint_le(campaign.shortest_failure, SHORT_PROGRAM);
+    FILE *report = tmpfile();
+    ck_assert_ptr_nonnull(report);
+    /* A program on several threads may not fail twice, so the first failure need not shrink. */
+    unsigned shortest = STEPS_MAX;
+    for (uint64_t first = 0; first < PROGRAMS && shortest > SHORT_PROGRAM;
+         first += batch_size(false)) {
+        struct campaign campaign = {.first = first,
+                                    .count = batch_size(false),
+                                    .jobs = 1,
+                                    .dropped_rule = rules[_i],
+                                    .failures_max = 1,
+                                    .report = report};
+        campaign_run(&campaign);
+        shortest = campaign.shortest_failure;
+    }
+    fclose(report);
+    ck_assert_uint_le(shortest, SHORT_PROGRAM);
 }
 END_TEST
 
