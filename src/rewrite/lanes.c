@@ -59,8 +59,10 @@ static bool is_needed(const void *state, uint64_t epoch, uint64_t next)
 /* If an event call fails, waiting on the host is the one way left to keep the order. */
 static void record_up_to(struct lanes *lanes, struct lane *lane, uint64_t epoch)
 {
-    if (!lane->stream || epoch <= marker_epoch(lane->newest) || epoch <= lane->finished ||
-        markers_record(&lane->newest, lane->stream, epoch, is_needed,
+    if (!lane->stream || epoch <= marker_epoch(lane->newest) || epoch <= lane->finished)
+        return;
+    lane->counts.ours++;
+    if (markers_record(&lane->newest, lane->stream, epoch, is_needed,
                        &(struct recording){lanes, lane}))
         return;
     driver.stream_synchronize(lane->stream->handle);
@@ -98,7 +100,7 @@ void lanes_enter(struct lanes *lanes, int index)
     if (lane->finished >= lane->last)
         lane->finished = lanes->epoch - 1;
     lane->last = lanes->epoch;
-    lane->serial++;
+    lane->counts.submitted++;
 }
 
 static bool is_never_needed(const void *state, uint64_t epoch, uint64_t next)
@@ -118,8 +120,10 @@ void lanes_mark_own(struct lanes *lanes)
     for (struct lane *lane = lanes->lane; lane < lanes->lane + lanes->count; lane++)
         if (lane->covered.before > lanes->floor && lacks_own_marker(lane) &&
             !stream_in_capture(lane->stream) &&
-            markers_record(&lane->own_markers, lane->stream, 0, is_never_needed, NULL))
+            markers_record(&lane->own_markers, lane->stream, 0, is_never_needed, NULL)) {
             lane->own = marker_hold(lane->own_markers);
+            lane->counts.ours++;
+        }
 }
 
 bool lanes_can_borrow(struct lanes *lanes)
@@ -138,6 +142,7 @@ void lanes_borrow(struct lanes *lanes, int index)
 {
     struct lane *lane = &lanes->lane[index];
     uint64_t own = lane->covered.before;
+    lane->counts.ours++;
     /* Work of this epoch stands for all that we could wait for, and no write comes in it. */
     if (lane->borrowed || own == lanes->epoch || !rule(ROUTE_OWN_WORK))
         return;
@@ -154,6 +159,21 @@ void lanes_give_back(struct lanes *lanes, int index)
     marker_let_go(lane->own);
     lane->own = NULL;
     lane->borrowed = false;
+    lane->counts.own++;
+}
+
+bool lanes_end_own(struct lanes *lanes, int index, uint64_t epoch, struct lane_counts counts)
+{
+    struct lane *lane = &lanes->lane[index];
+    if (lane->counts.own != counts.own)
+        return false;
+    bool is_last = lane->counts.submitted == counts.submitted && !lane->writers;
+    lanes_give_back(lanes, index);
+    lane->covered = (struct span){epoch, epoch};
+    lane->borrowed = !is_last || lane->counts.ours != counts.ours;
+    if (is_last)
+        lane->finished = lane->last;
+    return true;
 }
 
 bool lanes_is_settled(const struct lanes *lanes, int index, uint64_t epoch)

@@ -199,6 +199,9 @@ struct route_ticket route_before(struct route *route, struct stream *stream,
     else if (rule(ROUTE_UNREADABLE))
         route_cover_per_thread(route);
     struct route_ticket ticket = ticket_of(route);
+    ticket.covers = covers && stream->lane >= 0;
+    if (ticket.covers)
+        ticket.lane = route->lanes.lane[stream->lane].counts;
     unlock(route);
     return ticket;
 }
@@ -229,6 +232,21 @@ void route_give_back(struct route *route, const struct stream *stream)
     }
 }
 
+/* Work that covers is behind all that its stream has to answer for. The program can see it end, so
+ * the stream must not also answer for a barrier that another thread dropped during the call. */
+static void confirm_own(struct route *route, const struct stream *stream, const struct uses *uses,
+                        struct route_ticket ticket)
+{
+    struct lane *lane =
+        ticket.covers && stream->lane >= 0 ? &route->lanes.lane[stream->lane] : NULL;
+    bool overtaken =
+        lane && ticket.epoch != route->lanes.epoch && lane->counts.own == ticket.lane.own;
+    route_confirm(route, stream, uses, ticket);
+    route_give_back(route, stream);
+    if (overtaken)
+        lane->covered.from = lane->covered.before;
+}
+
 void route_after(struct route *route, struct stream *stream, const struct uses *uses,
                  struct route_ticket ticket, bool barrier)
 {
@@ -236,13 +254,21 @@ void route_after(struct route *route, struct stream *stream, const struct uses *
         return;
     lock(route);
     if (stream->kind != STREAM_LEGACY) {
-        route_confirm(route, stream, uses, ticket);
-        route_give_back(route, stream);
+        confirm_own(route, stream, uses, ticket);
     } else if (barrier) {
         route_raise_floor(route, ticket);
     } else if (rule(ROUTE_OWN_WORK)) {
         route_count_work(route, true); /* markers for earlier work would now be behind this */
     }
+    unlock(route);
+}
+
+void route_ended(struct route *route, struct stream *stream, const struct uses *uses,
+                 struct route_ticket ticket)
+{
+    lock(route);
+    if (stream->lane < 0 || !lanes_end_own(&route->lanes, stream->lane, ticket.epoch, ticket.lane))
+        confirm_own(route, stream, uses, ticket);
     unlock(route);
 }
 

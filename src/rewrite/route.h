@@ -13,6 +13,8 @@ struct route;
 
 struct route_ticket {
     uint64_t epoch, serial;
+    struct lane_counts lane;
+    bool covers;
 };
 
 /* For the current context. Free it once that has ended. */
@@ -29,6 +31,11 @@ struct route_ticket route_before(struct route *route, struct stream *stream,
                                  const struct uses *uses, bool covers);
 void route_after(struct route *route, struct stream *stream, const struct uses *uses,
                  struct route_ticket ticket, bool barrier);
+
+/* In place of _after, for work that `covers` and that ended within its call. Barriers that other
+ * threads made meanwhile came after it. */
+void route_ended(struct route *route, struct stream *stream, const struct uses *uses,
+                 struct route_ticket ticket);
 
 /* Whether a blocking stream has had work since the last real barrier. If not, one costs nothing. */
 bool route_is_active(const struct route *route);

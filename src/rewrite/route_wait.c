@@ -94,7 +94,7 @@ struct route_ticket route_wait_before(struct route *route, struct stream *stream
     lock(route);
     struct route_ticket ticket = ticket_of(route);
     if (stream && stream->lane >= 0)
-        ticket.serial = route->lanes.lane[stream->lane].serial;
+        ticket.lane = route->lanes.lane[stream->lane].counts;
     unlock(route);
     return ticket;
 }
@@ -111,7 +111,8 @@ void route_wait_after(struct route *route, struct stream *stream, struct route_t
         route->unfinished = route->serial != ticket.serial;
         route->per_thread_busy &= route->unfinished;
         route_raise_floor(route, ticket);
-    } else if (stream->lane >= 0 && lanes->lane[stream->lane].serial == ticket.serial) {
+    } else if (stream->lane >= 0 &&
+               lanes->lane[stream->lane].counts.submitted == ticket.lane.submitted) {
         lanes->lane[stream->lane].finished = lanes->lane[stream->lane].last;
     }
     unlock(route);

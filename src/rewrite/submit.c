@@ -50,6 +50,8 @@ uint64_t submit_after(struct call *call, const struct submission *submission)
     if (!is_placed(stream)) {
         route_unplaced_after(may_use_any_stream(call));
         work.doubt = rule(LISTED_CALLS) ? REASON_UNLISTED : REASON_NONE;
+    } else if (submission->ends && submission->ticket.covers) {
+        route_ended(stream->context->rewrites->route, stream, submission->uses, submission->ticket);
     } else if (stream_is_blocking(stream)) {
         /* Captured work does not run, but the same stream's later work must not count on it. */
         route_after(stream->context->rewrites->route, stream,

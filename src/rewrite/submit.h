@@ -13,6 +13,7 @@ struct submission {
     bool behind;  /* though in doubt, it shows nothing of earlier work before it has ended itself */
     bool covers;  /* its end tells the program of other streams' work before the last barrier */
     bool barrier; /* in the legacy stream, it is certain to order the work on its two sides */
+    bool ends;    /* it is over when its call returns */
     struct route_ticket ticket;
 };
 

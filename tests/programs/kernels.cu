@@ -94,3 +94,13 @@ void let_time_pass(void)
 {
     usleep(1000);
 }
+
+uint64_t held_calls(void)
+{
+    return 0;
+}
+
+void await_held_call(uint64_t)
+{
+    usleep(100000);
+}

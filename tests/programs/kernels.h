@@ -53,6 +53,11 @@ word *managed_variable(void);
 /* Gives the device a moment to run what it can, through no CUDA call. */
 void let_time_pass(void);
 
+/* Returns once a call of another thread has begun to wait, since held_calls() gave `before`. A real
+ * driver does not tell, so there it allows ample time. */
+uint64_t held_calls(void);
+void await_held_call(uint64_t before);
+
 #ifdef __cplusplus
 }
 #endif

@@ -2,6 +2,7 @@
 #include "programs/kernels.h"
 #include "sim/sim.h"
 
+#include <sched.h>
 #include <stdio.h>
 
 static word variable[VARIABLE_WORDS];
@@ -80,4 +81,15 @@ word *managed_variable(void)
 void let_time_pass(void)
 {
     sim_progress();
+}
+
+uint64_t held_calls(void)
+{
+    return sim_count(SIM_HOST_WAITS);
+}
+
+void await_held_call(uint64_t before)
+{
+    while (held_calls() == before)
+        sched_yield();
 }

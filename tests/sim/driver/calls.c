@@ -82,7 +82,6 @@ CUresult call_begin(struct entry_point *entry, const void *caller)
 CUresult call_end(const struct entry_point *entry, const void *caller, CUresult result)
 {
     struct thread *thread = this_thread();
-    model.counters[SIM_HOST_WAITS] += thread->waited;
     if (model.trace && result)
         fprintf(stderr, "sim: %s returned %d\n", thread->last_call, (int)result);
     if (!model.forked && !model.shut_down)

@@ -190,7 +190,10 @@ CUresult schedule_wait(struct work *work)
     /* Naps are counted instead of time, so that a busy machine is not taken for a deadlock. */
     uint64_t naps = 0;
     for (uint64_t seen = finished;; naps++) {
-        this_thread()->waited |= pursue(work);
+        if (pursue(work) && !this_thread()->waited) {
+            this_thread()->waited = true;
+            model.counters[SIM_HOST_WAITS]++;
+        }
         if (work->done)
             return conclude(work);
         if (seen != finished)

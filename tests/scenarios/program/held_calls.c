@@ -1,0 +1,138 @@
+/* One thread is held in a call whose end the program can see, while another makes barriers. They
+ * come after that call's work, so its stream does not answer for them. */
+#include "scenario.h"
+#include "sim/sim.h"
+
+#include <pthread.h>
+#include <string.h>
+
+struct held_copy {
+    pthread_t thread;
+    cudaStream_t stream;
+    word *dst;
+    const word *src;
+    size_t words;
+    volatile word *gate;
+};
+
+static void *copy(void *pointer)
+{
+    const struct held_copy *held = pointer;
+    MUST(cudaMemcpyAsync(held->dst, held->src, held->words * sizeof(word), cudaMemcpyDefault,
+                         held->stream));
+    return NULL;
+}
+
+static void hold(struct held_copy *held)
+{
+    held->gate = gate_close(held->stream);
+    uint64_t before = held_calls();
+    MUST(pthread_create(&held->thread, NULL, copy, held));
+    await_held_call(before);
+}
+
+static void let_go(struct held_copy *held)
+{
+    gate_open(held->gate);
+    MUST(pthread_join(held->thread, NULL));
+}
+
+static void hold_download(struct held_copy *held, const struct stage *s)
+{
+    *held =
+        (struct held_copy){.stream = s->first, .dst = pageable_words(1), .src = s->x, .words = 1};
+    LAUNCH(store, s->first, .dst = s->x, .value = 7);
+    hold(held);
+}
+
+static void expect_downloaded(struct held_copy *held, volatile word *later_gate)
+{
+    let_go(held);
+    EXPECT_EQ(*held->dst, 7);
+    MUST(cudaStreamQuery(held->stream));
+    MUST(cudaStreamSynchronize(held->stream));
+    gate_open(later_gate);
+}
+
+void held_download_follows_no_later_barrier(void)
+{
+    struct stage s = set_stage();
+    struct held_copy held;
+    hold_download(&held, &s);
+    volatile word *gate = gate_close(s.second);
+    clear(s.other);
+    expect_downloaded(&held, gate);
+}
+
+void held_download_follows_no_later_legacy_work(void)
+{
+    struct stage s = set_stage();
+    struct held_copy held;
+    hold_download(&held, &s);
+    volatile word *gate = gate_close(NULL);
+    let_go(&held);
+    LAUNCH(store, s.second, .dst = s.other);
+    clear(s.other);
+    LAUNCH(store, NULL, .dst = s.other);
+    MUST(cudaStreamQuery(held.stream));
+    MUST(cudaStreamSynchronize(held.stream));
+    gate_open(gate);
+}
+
+void held_download_follows_no_later_write(void)
+{
+    struct stage s = set_stage();
+    cudaStream_t third = blocking_stream();
+    struct held_copy held;
+    hold_download(&held, &s);
+    volatile word *gate = gate_close(s.second);
+    LAUNCH(store, s.second, .dst = s.x + 1, .value = 1);
+    LAUNCH(store, third, .dst = s.other);
+    MUST(cudaMemset(s.x, 0, 2 * sizeof(word)));
+    expect_downloaded(&held, gate);
+    EXPECT_EQ(download(s.x + 1), 0);
+}
+
+static struct stage stage;
+static volatile word *gate_behind_the_record;
+
+static void make_a_barrier(void *unused)
+{
+    (void)unused;
+    gate_behind_the_record = gate_close(stage.second);
+    clear(stage.other);
+}
+
+static int allow(const char *symbol, const void *caller)
+{
+    (void)symbol, (void)caller;
+    return 0;
+}
+
+static void watch(const struct sim_watcher *watcher)
+{
+    UNHOOKED(sim_watch)(watcher);
+}
+
+static void interrupt_a_record(const char *symbol, const void *caller, int result)
+{
+    (void)caller, (void)result;
+    if (!strstr(symbol, "cuEventRecord"))
+        return;
+    watch(NULL);
+    on_another_thread(make_a_barrier, NULL);
+}
+
+void held_record_follows_no_later_barrier(void)
+{
+    static const struct sim_watcher watcher = {.before = allow, .after = interrupt_a_record};
+    stage = set_stage();
+    cudaEvent_t event = new_event(cudaEventDisableTiming);
+    LAUNCH(store, stage.first, .dst = stage.x);
+    watch(&watcher);
+    MUST(cudaEventRecord(event, stage.first));
+    MUST(cudaEventSynchronize(event));
+    MUST(cudaStreamQuery(stage.first));
+    MUST(cudaStreamSynchronize(stage.first));
+    gate_open(gate_behind_the_record);
+}
