@@ -51,7 +51,7 @@ void upload_at_the_size_limit(void)
     word *x = device_words(SMALL_MAX / sizeof(word) + 1);
     word *source = pageable_words(SMALL_MAX / sizeof(word) + 1);
     for (word i = 0; i <= SMALL_MAX / sizeof(word); i++)
-        source[i] = i;
+        source[i] = ~i; /* small integers may look like an address, which would keep later waits */
     volatile word *gate = gate_close(NULL);
     MUST(cudaMemcpy(x, source, SMALL_MAX, cudaMemcpyHostToDevice));
     gate_open(gate);
