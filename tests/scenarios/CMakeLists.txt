@@ -1,6 +1,6 @@
 add_library(scenario_table STATIC table.c)
 target_include_directories(scenario_table PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(scenario_table PUBLIC asyncfill_strict)
+target_link_libraries(scenario_table PUBLIC asyncfill_strict PRIVATE asyncfill_cuda_headers)
 
 set(sources addresses advice borrowing capture common errors frees held_calls lifetime main
             paying quiet readbacks releases routing shapes sharing syncs threads uploads uses)

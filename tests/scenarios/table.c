@@ -1,5 +1,6 @@
 #include "scenarios/table.h"
 
+#include <cuda.h>
 #include <string.h>
 
 const struct row rows[] = {

@@ -141,11 +141,11 @@ void address_in_a_copy_node_counts(void)
     expect_table_followed(s);
 }
 
+#if CUDA_VERSION >= 12030
 /* The memory outlives the graph's launch, and its address goes on in a copy too large to be read.
  */
 void memory_of_a_graph_node_uses_everything(void)
 {
-#if CUDA_VERSION >= 12030
     typedef CUresult add_node(CUgraphNode *, CUgraph, const CUgraphNode *, const CUgraphEdgeData *,
                               size_t, CUgraphNodeParams *);
     struct stage s = set_stage();
@@ -169,10 +169,8 @@ void memory_of_a_graph_node_uses_everything(void)
     clear(s.other);
     LAUNCH(load_through, s.second, .dst = s.seen, .src = s.table);
     EXPECT_EQ(download(s.seen), 7);
-#else
-    skip("cuGraphAddNode");
-#endif
 }
+#endif
 
 void address_in_two_halves_counts(void)
 {
