@@ -37,6 +37,15 @@ static uint64_t reserve_low(size_t size)
     return 0;
 }
 
+/* Unlike Linux, qemu's mincore denies a range with no access. It has no process_vm_readv either, so
+ * there a readable range looks as a reserved one does on Linux. */
+static void show_to_qemu(uint64_t address, size_t size)
+{
+    unsigned char resident = 0;
+    if (mincore((void *)address, 1, &resident) != 0)
+        mprotect((void *)address, size, PROT_READ);
+}
+
 CUresult heap_ensure(struct context *context)
 {
     if (context->heap)
@@ -49,6 +58,7 @@ CUresult heap_ensure(struct context *context)
     uint64_t address = low ? low : address_take(size, false);
     if (!address)
         fatal(EXIT_FAILURE, "cannot reserve addresses for the device heap");
+    show_to_qemu(address, size);
     context->heap = must_allocate(sizeof *context->heap);
     *context->heap = (struct heap){heaps, address, size, HEADER, low != 0, must_allocate(size)};
     heaps = context->heap;
