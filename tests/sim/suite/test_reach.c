@@ -26,7 +26,8 @@ START_TEST(only_kernels_know_the_heap)
 
     int ends[2];
     ck_assert_int_eq(pipe(ends), 0);
-    ck_assert_int_eq(write(ends[1], (void *)block, 1), -1);
+    ck_assert_int_eq(write(ends[1], "", 1), 1);
+    ck_assert_int_eq(read(ends[0], (void *)block, 1), -1);
     void *page = (void *)(block & ~(CUdeviceptr)UINT16_MAX);
     void *other = mmap(page, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     ck_assert_ptr_ne(other, page);
