@@ -60,7 +60,7 @@ CUresult handle_stream_query(struct call *call)
     if (rule(QUERIES_PAY))
         debt_pay(call);
     struct wait wait = wait_before(call);
-    struct route_cover cover = route_cover_begin(call_route(call), call->stream);
+    struct route_cover cover = route_cover_begin(call_route(call), call->stream, wait.ticket);
     CUresult result = cover.instead ? driver.event_query(cover.instead) : call_forward(call);
     if (result == CUDA_SUCCESS && !cover.instead)
         route_wait_after(call_route(call), call->stream, wait.ticket);

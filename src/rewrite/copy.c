@@ -86,9 +86,9 @@ static CUresult forward(struct call *call, const struct copy *copy, const struct
     submission.behind = (copy->dst.kind == MEMORY_PAGEABLE && place_is_plain(&copy->src)) ||
                         (copy->src.kind == MEMORY_PAGEABLE && place_is_plain(&copy->dst));
     /* The driver hands a download to pageable memory over on the calling thread, unless the device
-     * can write there. With pools, a later synchronise has to reach the driver to trim them. */
+     * can write there. */
     submission.ends = downloads && copy->dst.kind == MEMORY_PAGEABLE &&
-                      !process.device_reads_host && !process.bypassed && !process.pools;
+                      !process.device_reads_host && !process.bypassed;
     if (!waits)
         return submit_forward(call, &submission);
 

@@ -3,6 +3,7 @@
 #include "base/driver.h"
 #include "base/rules.h"
 #include "rewrite/state.h"
+#include "track/process.h"
 
 #include <string.h>
 
@@ -61,7 +62,7 @@ static void record_up_to(struct lanes *lanes, struct lane *lane, uint64_t epoch)
 {
     if (!lane->stream || epoch <= marker_epoch(lane->newest) || epoch <= lane->finished)
         return;
-    lane->counts.ours++;
+    lane->ours_at = ++lanes->clock;
     if (markers_record(&lane->newest, lane->stream, epoch, is_needed,
                        &(struct recording){lanes, lane}))
         return;
@@ -69,11 +70,12 @@ static void record_up_to(struct lanes *lanes, struct lane *lane, uint64_t epoch)
     lane->finished = epoch;
 }
 
-/* If the latest call there failed, the marker is all that puts the stream behind a real barrier. */
+/* The marker may be all that puts the stream behind a real barrier: if one has come since the
+ * program's work there, or the latest call there failed. */
 static void record_last(struct lanes *lanes, int index)
 {
     struct lane *lane = &lanes->lane[index];
-    if (lane->stream && lane->last > lane->covered.before)
+    if (lane->stream && (lane->own || lane->last > lane->covered.before))
         lanes_borrow(lanes, index);
     record_up_to(lanes, lane, lane->last);
 }
@@ -100,7 +102,7 @@ void lanes_enter(struct lanes *lanes, int index)
     if (lane->finished >= lane->last)
         lane->finished = lanes->epoch - 1;
     lane->last = lanes->epoch;
-    lane->counts.submitted++;
+    lane->entered_at = ++lanes->clock;
 }
 
 static bool is_never_needed(const void *state, uint64_t epoch, uint64_t next)
@@ -122,7 +124,7 @@ void lanes_mark_own(struct lanes *lanes)
             !stream_in_capture(lane->stream) &&
             markers_record(&lane->own_markers, lane->stream, 0, is_never_needed, NULL)) {
             lane->own = marker_hold(lane->own_markers);
-            lane->counts.ours++;
+            lane->ours_at = ++lanes->clock;
         }
 }
 
@@ -142,7 +144,7 @@ void lanes_borrow(struct lanes *lanes, int index)
 {
     struct lane *lane = &lanes->lane[index];
     uint64_t own = lane->covered.before;
-    lane->counts.ours++;
+    lane->ours_at = ++lanes->clock;
     /* Work of this epoch stands for all that we could wait for, and no write comes in it. */
     if (lane->borrowed || own == lanes->epoch || !rule(ROUTE_OWN_WORK))
         return;
@@ -159,19 +161,19 @@ void lanes_give_back(struct lanes *lanes, int index)
     marker_let_go(lane->own);
     lane->own = NULL;
     lane->borrowed = false;
-    lane->counts.own++;
 }
 
-bool lanes_end_own(struct lanes *lanes, int index, uint64_t epoch, struct lane_counts counts)
+bool lanes_end(struct lanes *lanes, int index, uint64_t clock)
 {
     struct lane *lane = &lanes->lane[index];
-    if (lane->counts.own != counts.own)
+    if (lane->own_at > clock)
         return false;
-    bool is_last = lane->counts.submitted == counts.submitted && !lane->writers;
+    bool is_idle = lane->entered_at <= clock && !lane->writers;
     lanes_give_back(lanes, index);
-    lane->covered = (struct span){epoch, epoch};
-    lane->borrowed = !is_last || lane->counts.ours != counts.ours;
-    if (is_last)
+    lane->covered.from = lane->covered.before;
+    /* With pools, a synchronise has to reach the driver to trim them. */
+    lane->borrowed = !is_idle || (lane->ours_at > clock && !process.pools);
+    if (is_idle)
         lane->finished = lane->last;
     return true;
 }

@@ -17,20 +17,15 @@ struct span {
     uint64_t from, before;
 };
 
-/* Counts that tell what other threads did to a lane during a call. */
-struct lane_counts {
-    uint64_t submitted; /* work entered, whoever's */
-    uint64_t own;       /* the program's work */
-    uint64_t ours;      /* markers, waits and writes */
-};
-
 struct lane {
     struct stream *stream; /* NULL once destroyed; the markers stay good */
     uint64_t last;         /* the epoch of its latest work */
     uint64_t finished;     /* its work up to this epoch is known to have ended */
     atomic_uint writers;   /* threads that are routing a write to it, and so hold its handle */
-    unsigned waiters; /* threads in a synchronise or query of it, which a write would mislead */
-    struct lane_counts counts;
+    unsigned waiters;    /* threads in a synchronise or query of it, which a write would mislead */
+    uint64_t entered_at; /* the clock at its latest work, */
+    uint64_t own_at;     /* at the program's latest, */
+    uint64_t ours_at;    /* and at our latest marker, wait or write */
     struct marker *newest;
     uint64_t waited[LANES_MAX]; /* it is behind each other lane's work up to this epoch */
     /* The other lanes' work that the program's latest work here would have been behind, and that a
@@ -43,6 +38,7 @@ struct lane {
 };
 
 struct lanes {
+    uint64_t clock; /* tells what other threads did to a lane during a call */
     uint64_t epoch;
     uint64_t floor; /* a real barrier or wait stands behind the work up to this epoch */
     uint64_t owed;  /* the epoch of a routed write whose wait was skipped, or 0 */
@@ -71,9 +67,9 @@ void lanes_borrow(struct lanes *lanes, int index);
 /* The lane's stream ends, or may end, with the program's own work again. */
 void lanes_give_back(struct lanes *lanes, int index);
 
-/* The program's work that entered in `epoch`, leaving `counts`, has ended with all that it was
- * behind. False if the program has put more there since. */
-bool lanes_end_own(struct lanes *lanes, int index, uint64_t epoch, struct lane_counts counts);
+/* All that was in the lane at `clock` has ended, with all that it was behind. False if the program
+ * has put more there since. */
+bool lanes_end(struct lanes *lanes, int index, uint64_t clock);
 
 /* Records the markers that are still to be recorded, before something may get in front of them. */
 void lanes_seal(struct lanes *lanes, int index);

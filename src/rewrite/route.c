@@ -200,8 +200,6 @@ struct route_ticket route_before(struct route *route, struct stream *stream,
         route_cover_per_thread(route);
     struct route_ticket ticket = ticket_of(route);
     ticket.covers = covers && stream->lane >= 0;
-    if (ticket.covers)
-        ticket.lane = route->lanes.lane[stream->lane].counts;
     unlock(route);
     return ticket;
 }
@@ -225,6 +223,7 @@ void route_give_back(struct route *route, const struct stream *stream)
         return;
     if (stream->lane >= 0) {
         lanes->lane[stream->lane].covered = (struct span){lanes->floor, lanes->epoch};
+        lanes->lane[stream->lane].own_at = ++lanes->clock;
         lanes_give_back(lanes, stream->lane);
     } else if (stream->kind == STREAM_PER_THREAD) {
         route->per_thread_busy = true;
@@ -239,8 +238,7 @@ static void confirm_own(struct route *route, const struct stream *stream, const 
 {
     struct lane *lane =
         ticket.covers && stream->lane >= 0 ? &route->lanes.lane[stream->lane] : NULL;
-    bool overtaken =
-        lane && ticket.epoch != route->lanes.epoch && lane->counts.own == ticket.lane.own;
+    bool overtaken = lane && ticket.epoch != route->lanes.epoch && lane->own_at <= ticket.clock;
     route_confirm(route, stream, uses, ticket);
     route_give_back(route, stream);
     if (overtaken)
@@ -267,7 +265,7 @@ void route_ended(struct route *route, struct stream *stream, const struct uses *
                  struct route_ticket ticket)
 {
     lock(route);
-    if (stream->lane < 0 || !lanes_end_own(&route->lanes, stream->lane, ticket.epoch, ticket.lane))
+    if (stream->lane < 0 || !lanes_end(&route->lanes, stream->lane, ticket.clock))
         confirm_own(route, stream, uses, ticket);
     unlock(route);
 }

@@ -12,8 +12,7 @@
 struct route;
 
 struct route_ticket {
-    uint64_t epoch, serial;
-    struct lane_counts lane;
+    uint64_t epoch, serial, clock;
     bool covers;
 };
 
@@ -53,20 +52,22 @@ void route_write_after(struct route *route, struct stream *stream, const struct 
 
 /* Around a synchronise or query of a stream, or with NULL, of the context. Call _after only if it
  * found the work ended. */
-struct route_ticket route_wait_before(struct route *route, struct stream *stream);
+struct route_ticket route_wait_before(struct route *route);
 void route_wait_after(struct route *route, struct stream *stream, struct route_ticket ticket);
 
-/* Around a synchronise or query of a stream. Where the stream ends with work of ours, `instead` is
+/* Inside those, for a stream. Where the stream ends with work of ours, `instead` is
  * the event to ask in its place. Always call _end with the answer: it adds that for other streams'
  * work before the dropped barriers, which the stream would have been behind. */
 struct route_cover {
     CUevent instead;
     struct route *route;
     int lane;
+    uint64_t clock;
     struct span span;
     struct marker *own;
 };
-struct route_cover route_cover_begin(struct route *route, const struct stream *stream);
+struct route_cover route_cover_begin(struct route *route, const struct stream *stream,
+                                     struct route_ticket ticket);
 CUresult route_cover_end(const struct route_cover *cover, CUresult result, bool only_asks);
 
 /* Around a call that may submit anything to the legacy stream of any context, or to any stream. */

@@ -47,7 +47,8 @@ static inline void unlock(struct route *route)
 
 static inline struct route_ticket ticket_of(const struct route *route)
 {
-    return (struct route_ticket){.epoch = route->lanes.epoch, .serial = route->serial};
+    return (struct route_ticket){
+        .epoch = route->lanes.epoch, .serial = route->serial, .clock = route->lanes.clock};
 }
 
 void route_count_work(struct route *route, bool unreadable);

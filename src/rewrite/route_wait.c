@@ -7,7 +7,8 @@
 
 /* The driver puts a blocking stream behind a barrier only with its next work, so waiting on the
  * stream covered the barriers before the program's latest work there, and no later one. */
-struct route_cover route_cover_begin(struct route *route, const struct stream *stream)
+struct route_cover route_cover_begin(struct route *route, const struct stream *stream,
+                                     struct route_ticket ticket)
 {
     struct route_cover cover = {0};
     if (!route || !stream || stream_in_capture(stream))
@@ -23,7 +24,8 @@ struct route_cover route_cover_begin(struct route *route, const struct stream *s
     struct lanes *lanes = &route->lanes;
     if (stream->lane >= 0) {
         struct lane *lane = &lanes->lane[stream->lane];
-        cover = (struct route_cover){.route = route, .lane = stream->lane, .span = lane->covered};
+        cover = (struct route_cover){
+            .route = route, .lane = stream->lane, .clock = ticket.clock, .span = lane->covered};
         if (lane->borrowed && sees_all && route->unfinished) {
             cover.own = marker_hold(lane->own);
             cover.instead = cover.own ? cover.own->event : route->no_work;
@@ -81,20 +83,20 @@ CUresult route_cover_end(const struct route_cover *cover, CUresult result, bool 
     for (int other = 0; other < lanes->count && result == CUDA_SUCCESS; other++)
         if (other != cover->lane && rule(ROUTE_MADE_GOOD))
             result = await_lane(route, other, cover->span, only_asks);
+    if (result == CUDA_SUCCESS && !cover->instead)
+        lanes_end(lanes, cover->lane, cover->clock);
     if (!--lanes->waiters)
         lanes->awaited_before = 0;
     unlock(route);
     return result;
 }
 
-struct route_ticket route_wait_before(struct route *route, struct stream *stream)
+struct route_ticket route_wait_before(struct route *route)
 {
     if (!route || !route->unfinished)
         return (struct route_ticket){0};
     lock(route);
     struct route_ticket ticket = ticket_of(route);
-    if (stream && stream->lane >= 0)
-        ticket.lane = route->lanes.lane[stream->lane].counts;
     unlock(route);
     return ticket;
 }
@@ -106,13 +108,12 @@ void route_wait_after(struct route *route, struct stream *stream, struct route_t
     lock(route);
     struct lanes *lanes = &route->lanes;
     if (!stream || stream->kind == STREAM_LEGACY) {
-        for (int index = 0; route->serial == ticket.serial && index < lanes->count; index++)
-            lanes->lane[index].finished = lanes->lane[index].last;
+        for (int index = 0; index < lanes->count; index++)
+            lanes_end(lanes, index, ticket.clock);
         route->unfinished = route->serial != ticket.serial;
         route->per_thread_busy &= route->unfinished;
         route_raise_floor(route, ticket);
-    } else if (stream->lane >= 0 &&
-               lanes->lane[stream->lane].counts.submitted == ticket.lane.submitted) {
+    } else if (stream->lane >= 0 && lanes->lane[stream->lane].entered_at <= ticket.clock) {
         lanes->lane[stream->lane].finished = lanes->lane[stream->lane].last;
     }
     unlock(route);

@@ -41,6 +41,8 @@ void submit_before(struct call *call, struct submission *submission)
     else if (stream_is_blocking(stream))
         submission->ticket = route_before(stream->context->rewrites->route, stream,
                                           submission->uses, submission->covers);
+    if (submission->ends && submission->ticket.covers)
+        process_disturb(); /* or another thread's repeats in the stream would count as ended */
 }
 
 uint64_t submit_after(struct call *call, const struct submission *submission)
@@ -101,7 +103,7 @@ struct wait wait_before(struct call *call)
     if (call->stream && !is_placed(call->stream))
         route_unplaced_before(true);
     else if (call->context && (!call->stream || stream_is_blocking(call->stream)))
-        wait.ticket = route_wait_before(call->context->rewrites->route, call->stream);
+        wait.ticket = route_wait_before(call->context->rewrites->route);
     process_disturb(); /* last, or repeats in between would count as covered */
     return wait;
 }

@@ -67,7 +67,7 @@ CUresult rewrite_synchronize(struct call *call)
     else if (rule(QUERIES_PAY))
         debt_pay(call);
     struct wait wait = wait_before(call);
-    struct route_cover cover = route_cover_begin(call_route(call), call->stream);
+    struct route_cover cover = route_cover_begin(call_route(call), call->stream, wait.ticket);
     result = cover.instead ? driver.event_synchronize(cover.instead) : call_forward(call);
     if (result == CUDA_SUCCESS && !cover.instead)
         wait_after(call, &wait);

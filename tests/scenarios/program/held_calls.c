@@ -45,13 +45,18 @@ static void hold_download(struct held_copy *held, const struct stage *s)
     hold(held);
 }
 
-static void expect_downloaded(struct held_copy *held, volatile word *later_gate)
+static void expect_idle(cudaStream_t stream, volatile word *gate)
+{
+    MUST(cudaStreamQuery(stream));
+    MUST(cudaStreamSynchronize(stream));
+    gate_open(gate);
+}
+
+static void expect_downloaded(struct held_copy *held, volatile word *gate)
 {
     let_go(held);
     EXPECT_EQ(*held->dst, 7);
-    MUST(cudaStreamQuery(held->stream));
-    MUST(cudaStreamSynchronize(held->stream));
-    gate_open(later_gate);
+    expect_idle(held->stream, gate);
 }
 
 void held_download_follows_no_later_barrier(void)
@@ -74,9 +79,7 @@ void held_download_follows_no_later_legacy_work(void)
     LAUNCH(store, s.second, .dst = s.other);
     clear(s.other);
     LAUNCH(store, NULL, .dst = s.other);
-    MUST(cudaStreamQuery(held.stream));
-    MUST(cudaStreamSynchronize(held.stream));
-    gate_open(gate);
+    expect_idle(held.stream, gate);
 }
 
 void held_download_follows_no_later_write(void)
@@ -94,14 +97,9 @@ void held_download_follows_no_later_write(void)
 }
 
 static struct stage stage;
-static volatile word *gate_behind_the_record;
-
-static void make_a_barrier(void *unused)
-{
-    (void)unused;
-    gate_behind_the_record = gate_close(stage.second);
-    clear(stage.other);
-}
+static volatile word *later_gate;
+static const char *interrupted;
+static void (*interruption)(void *);
 
 static int allow(const char *symbol, const void *caller)
 {
@@ -109,30 +107,71 @@ static int allow(const char *symbol, const void *caller)
     return 0;
 }
 
-static void watch(const struct sim_watcher *watcher)
-{
-    UNHOOKED(sim_watch)(watcher);
-}
-
-static void interrupt_a_record(const char *symbol, const void *caller, int result)
+static void run_interruption(const char *symbol, const void *caller, int result)
 {
     (void)caller, (void)result;
-    if (!strstr(symbol, "cuEventRecord"))
+    if (!strstr(symbol, interrupted))
         return;
-    watch(NULL);
-    on_another_thread(make_a_barrier, NULL);
+    UNHOOKED(sim_watch)(NULL);
+    on_another_thread(interruption, NULL);
+}
+
+/* Has another thread run `function` just as the next such call leaves the driver. */
+static void interrupt(const char *symbol, void (*function)(void *))
+{
+    static const struct sim_watcher watcher = {.before = allow, .after = run_interruption};
+    interrupted = symbol;
+    interruption = function;
+    UNHOOKED(sim_watch)(&watcher);
+}
+
+static void make_a_barrier(void *unused)
+{
+    (void)unused;
+    later_gate = gate_close(stage.second);
+    clear(stage.other);
+}
+
+static void launch_elsewhere(void *unused)
+{
+    (void)unused;
+    LAUNCH(store, stage.second, .dst = stage.other);
 }
 
 void held_record_follows_no_later_barrier(void)
 {
-    static const struct sim_watcher watcher = {.before = allow, .after = interrupt_a_record};
     stage = set_stage();
     cudaEvent_t event = new_event(cudaEventDisableTiming);
     LAUNCH(store, stage.first, .dst = stage.x);
-    watch(&watcher);
+    interrupt("cuEventRecord", make_a_barrier);
     MUST(cudaEventRecord(event, stage.first));
     MUST(cudaEventSynchronize(event));
-    MUST(cudaStreamQuery(stage.first));
-    MUST(cudaStreamSynchronize(stage.first));
-    gate_open(gate_behind_the_record);
+    expect_idle(stage.first, later_gate);
+}
+
+static void expect_idle_beside_legacy_work(void)
+{
+    interrupt("cuLaunchKernel", launch_elsewhere);
+    volatile word *gate = gate_close(NULL);
+    clear(stage.other);
+    LAUNCH(store, NULL, .dst = stage.table);
+    expect_idle(stage.first, gate);
+}
+
+void held_synchronize_ends_earlier_work(void)
+{
+    stage = set_stage();
+    LAUNCH(store, stage.first, .dst = stage.x);
+    interrupt("cuCtxSynchronize", launch_elsewhere);
+    MUST(cudaDeviceSynchronize());
+    expect_idle_beside_legacy_work();
+}
+
+void held_legacy_work_follows_earlier_work(void)
+{
+    stage = set_stage();
+    cudaEvent_t event = new_event(cudaEventDisableTiming);
+    MUST(cudaEventRecord(event, stage.first));
+    MUST(cudaEventSynchronize(event));
+    expect_idle_beside_legacy_work();
 }
