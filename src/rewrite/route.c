@@ -207,7 +207,8 @@ struct route_ticket route_before(struct route *route, struct stream *stream,
 void route_confirm(struct route *route, const struct stream *stream, const struct uses *uses,
                    struct route_ticket ticket)
 {
-    if (stream->lane >= 0 && ticket.epoch && ticket.epoch != route->lanes.epoch) {
+    if (stream->lane >= 0 && ticket.epoch &&
+        (ticket.epoch != route->lanes.epoch || ticket.prunes != route->touches.prunes)) {
         route_order(route, stream, uses, false);
         return;
     }

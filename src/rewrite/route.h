@@ -12,7 +12,7 @@
 struct route;
 
 struct route_ticket {
-    uint64_t epoch, serial, clock;
+    uint64_t epoch, serial, clock, prunes;
     bool covers;
 };
 

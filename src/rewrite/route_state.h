@@ -47,8 +47,10 @@ static inline void unlock(struct route *route)
 
 static inline struct route_ticket ticket_of(const struct route *route)
 {
-    return (struct route_ticket){
-        .epoch = route->lanes.epoch, .serial = route->serial, .clock = route->lanes.clock};
+    return (struct route_ticket){.epoch = route->lanes.epoch,
+                                 .serial = route->serial,
+                                 .clock = route->lanes.clock,
+                                 .prunes = route->touches.prunes};
 }
 
 void route_count_work(struct route *route, bool unreadable);
@@ -74,7 +76,8 @@ void route_order(struct route *route, const struct stream *stream, const struct 
 void route_raise_floor(struct route *route, struct route_ticket ticket);
 
 /* If another thread ended the epoch while the work was on its way, a marker may have got in front
- * of it. The two calls had no order, so the work is simply counted in the new epoch. */
+ * of it. The two calls had no order, so the work is simply counted in the new epoch. It is also
+ * counted again after a prune, since another thread's wait may have taken it for ended. */
 void route_confirm(struct route *route, const struct stream *stream, const struct uses *uses,
                    struct route_ticket ticket);
 

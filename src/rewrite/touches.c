@@ -75,6 +75,7 @@ void touches_prune(struct touches *touches, const struct lanes *lanes)
     unsigned count = touches->count;
     if (!count)
         return;
+    touches->prunes++;
     touches->count = 0;
     memset(touches->buckets, 0, sizeof touches->buckets);
     for (unsigned i = 0; i < count; i++)

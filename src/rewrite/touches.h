@@ -20,6 +20,7 @@ struct touch {
 };
 
 struct touches {
+    uint64_t prunes;
     unsigned count;
     unsigned buckets[TOUCH_BUCKETS]; /* by allocation */
     struct touch list[TOUCHES_MAX];

@@ -175,3 +175,31 @@ void held_legacy_work_follows_earlier_work(void)
     MUST(cudaEventSynchronize(event));
     expect_idle_beside_legacy_work();
 }
+
+static void synchronize_beside_a_launch(void *unused)
+{
+    launch_elsewhere(unused); /* or the synchronise is skipped */
+    interrupt("cuCtxSynchronize", launch_elsewhere);
+    MUST(cudaDeviceSynchronize());
+}
+
+static int synchronize_before_a_launch(const char *symbol, const void *caller)
+{
+    (void)caller;
+    if (strstr(symbol, "cuLaunchKernel")) {
+        UNHOOKED(sim_watch)(NULL);
+        on_another_thread(synchronize_beside_a_launch, NULL);
+    }
+    return 0;
+}
+
+void held_launch_outlives_a_synchronize(void)
+{
+    static const struct sim_watcher watcher = {.before = synchronize_before_a_launch};
+    stage = set_stage();
+    UNHOOKED(sim_watch)(&watcher);
+    LAUNCH(store, stage.first, .dst = stage.x, .value = 7, SLOWLY);
+    clear(stage.table);
+    LAUNCH(add, stage.second, .dst = stage.seen, .src = stage.x);
+    EXPECT_EQ(download(stage.seen), 7);
+}
