@@ -9,6 +9,7 @@
 #include "hook/stubs.h"
 #include "rewrite/advice.h"
 #include "rewrite/state.h"
+#include "track/in_flight.h"
 #include "track/process.h"
 
 #include <dlfcn.h>
@@ -84,6 +85,7 @@ CUresult dispatch_call(struct call *call, CUresult (*handle)(struct call *), boo
         cache_release(call);
         result = handle(call);
     }
+    in_flight_end();
     if (result != CUDA_SUCCESS)
         dispatch_note_error(call->context, result);
     else

@@ -9,6 +9,7 @@
 #include "rewrite/debt.h"
 #include "rewrite/state.h"
 #include "rewrite/submit.h"
+#include "track/in_flight.h"
 #include "track/process.h"
 
 #include <stdlib.h>
@@ -98,9 +99,16 @@ static void account(const struct memo *memo)
         mailbox_note_launch(&rewrites->mailbox);
 }
 
+static inline void start(const struct memo *memo)
+{
+    self.depth++;
+    in_flight_set(memo->kernel ? IN_FLIGHT_VISIBLE : IN_FLIGHT_WORK);
+}
+
 /* Returns false to try again. */
 static inline bool finish(const struct memo *memo, CUresult result)
 {
+    in_flight_set(0);
     self.depth--;
     if (result != CUDA_SUCCESS) {
         dispatch_note_error(memo->stream->context, result);
@@ -175,7 +183,7 @@ __attribute__((always_inline)) static inline bool express_launch(const struct sl
     if (launch.unlisted || launch.starts_early > memo->starts_early ||
         !admits(memo, target, (uintptr_t)launch.stream, disturbances))
         return false;
-    self.depth++;
+    start(memo);
     if (process.device_reads_host && !process.host_pointers && rewriting())
         uses_read_launch(NULL, launch.function, launch.parameters, launch.extra);
     *result = calls_recorded
@@ -194,7 +202,7 @@ static inline bool express_event(const struct slot *slot, const uint64_t *word, 
     uint64_t disturbances = process.disturbances;
     if (!admits(memo, target, stream, disturbances))
         return false;
-    self.depth++;
+    start(memo);
     *result = ((function *)target)(word[0], word[1], word[2]);
     return conclude(memo, disturbances, *result);
 }
@@ -212,7 +220,7 @@ static inline bool express_memset(void *target, const struct arguments *argument
             continue;
         if (word[0] % sizeof(uint64_t) && (uint32_t)word[1] && option(OPTION_MODE) >= MODE_OVERLAP)
             return false; /* the value may be part of an address */
-        self.depth++;
+        start(&at->memo);
         repeat->times--;
         *result = ((function *)target)(word[0], word[1], word[2], word[3]);
         if (*result == CUDA_SUCCESS && at->memo.disturbances != process.disturbances)

@@ -98,7 +98,8 @@ CUresult handle_event_wait(struct call *call)
     struct submission submission = {.uses = &uses_anything};
     call->facts.object = call_word(call, 1);
     /* The driver submits nothing for an event that is over, and so follows no barrier. */
-    if (route_has_dropped(call_route(call)) && !process.captures && rule(ROUTE_OWN_WORK) &&
+    struct route *route = call_route(call);
+    if (route && route_ever_dropped(route) && !process.captures && rule(ROUTE_OWN_WORK) &&
         driver.event_query(call_pointer(call, 1)) == CUDA_SUCCESS)
         return call_forward(call);
     if (context_count() > 1 && rule(LISTED_EVENTS))

@@ -4,6 +4,7 @@
 #include "base/rules.h"
 #include "rewrite/debt.h"
 #include "rewrite/state.h"
+#include "track/in_flight.h"
 #include "track/process.h"
 
 #include <pthread.h>
@@ -129,8 +130,8 @@ static void release(struct context *context, struct call *call, bool waited)
         return;
     if (rule(KEPT_PAYS))
         debt_pay(call); /* their last users, and their zeroing */
-    bool is_idle =
-        (waited || work_outlook(context, NULL).idle) && work_has_one_thread() && !process.bypassed;
+    bool is_idle = (waited || work_outlook(context, NULL).idle) && in_flight_has_one_thread() &&
+                   !process.bypassed;
     struct context_switch entered = context_enter(context);
     CUstreamCaptureMode mode = capture_relax();
     free_blocks(cache, blocks, count, is_idle || !rule(KEPT_NO_WAIT));

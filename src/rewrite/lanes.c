@@ -163,11 +163,11 @@ void lanes_give_back(struct lanes *lanes, int index)
     lane->borrowed = false;
 }
 
-bool lanes_end(struct lanes *lanes, int index, uint64_t clock)
+void lanes_end(struct lanes *lanes, int index, uint64_t clock)
 {
     struct lane *lane = &lanes->lane[index];
     if (lane->own_at > clock)
-        return false;
+        return;
     bool is_idle = lane->entered_at <= clock && !lane->writers;
     lanes_give_back(lanes, index);
     lane->covered.from = lane->covered.before;
@@ -175,7 +175,6 @@ bool lanes_end(struct lanes *lanes, int index, uint64_t clock)
     lane->borrowed = !is_idle || (lane->ours_at > clock && !process.pools);
     if (is_idle)
         lane->finished = lane->last;
-    return true;
 }
 
 bool lanes_is_settled(const struct lanes *lanes, int index, uint64_t epoch)

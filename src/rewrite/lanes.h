@@ -67,9 +67,9 @@ void lanes_borrow(struct lanes *lanes, int index);
 /* The lane's stream ends, or may end, with the program's own work again. */
 void lanes_give_back(struct lanes *lanes, int index);
 
-/* All that was in the lane at `clock` has ended, with all that it was behind. False if the program
- * has put more there since. */
-bool lanes_end(struct lanes *lanes, int index, uint64_t clock);
+/* All that was in the lane at `clock` has ended, with all that it was behind. Does nothing if the
+ * program has put more there since. */
+void lanes_end(struct lanes *lanes, int index, uint64_t clock);
 
 /* Records the markers that are still to be recorded, before something may get in front of them. */
 void lanes_seal(struct lanes *lanes, int index);

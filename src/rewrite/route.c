@@ -14,6 +14,7 @@ static THREAD_LOCAL struct {
     uint32_t context;
     uint64_t dropped; /* it is behind the work before this epoch */
     bool idle;        /* but for those waits of ours */
+    bool used;        /* it has had work, in any context */
 } per_thread;
 
 struct route *route_create(struct context *context)
@@ -107,7 +108,7 @@ void route_cover_per_thread(struct route *route)
         (per_thread.context == route->context->id && per_thread.dropped == route->dropped) ||
         stream_in_capture(&route->context->per_thread))
         return;
-    per_thread.idle = true; /* or no barrier would have been dropped */
+    per_thread.idle = !per_thread.used || !route->per_thread_busy;
     per_thread.context = route->context->id;
     per_thread.dropped = route->dropped;
     lanes_cover(&route->lanes, &route->context->per_thread);
@@ -124,6 +125,13 @@ static void follow(struct route *route, const struct stream *stream,
     }
 }
 
+static void note_work(struct route *route, const struct stream *stream, const struct uses *uses,
+                      bool unreadable)
+{
+    route_count_work(route, unreadable ||
+                                !touches_add(&route->touches, &route->lanes, stream->lane, uses));
+}
+
 void route_order(struct route *route, const struct stream *stream, const struct uses *uses,
                  bool covers)
 {
@@ -136,12 +144,12 @@ void route_order(struct route *route, const struct stream *stream, const struct 
         touches_conflicts(&route->touches, &route->lanes, uses, &conflicts);
         follow(route, stream, &conflicts);
     }
-    route_count_work(route, unreadable ||
-                                !touches_add(&route->touches, &route->lanes, stream->lane, uses));
+    note_work(route, stream, uses, unreadable);
 }
 
 void route_seal(struct route *route)
 {
+    process_disturb(); /* first, since a repeat that lands behind a marker must be counted */
     if (route->dropped)
         lanes_seal_all(&route->lanes);
     if (!route->active || !route->seals_left)
@@ -157,7 +165,6 @@ static struct route_ticket barrier_before(struct route *route)
     lock(route);
     route_seal(route);
     struct route_ticket ticket = ticket_of(route);
-    process_disturb(); /* another thread's repeat may land behind the barrier, and must be seen */
     unlock(route);
     return ticket;
 }
@@ -207,27 +214,31 @@ struct route_ticket route_before(struct route *route, struct stream *stream,
 void route_confirm(struct route *route, const struct stream *stream, const struct uses *uses,
                    struct route_ticket ticket)
 {
-    if (stream->lane >= 0 && ticket.epoch &&
-        (ticket.epoch != route->lanes.epoch || ticket.prunes != route->touches.prunes)) {
-        route_order(route, stream, uses, false);
-        return;
-    }
+    bool unreadable = stream->lane < 0 || route_cannot_read(route, uses);
     if (stream->lane >= 0)
         lanes_enter(&route->lanes, stream->lane);
-    route_count_work(route, stream->lane < 0 || route_cannot_read(route, uses));
+    if (ticket.epoch &&
+        (ticket.epoch != route->lanes.epoch || ticket.prunes != route->touches.prunes))
+        note_work(route, stream, uses, unreadable);
+    else
+        route_count_work(route, unreadable);
 }
 
-void route_give_back(struct route *route, const struct stream *stream)
+void route_give_back(struct route *route, const struct stream *stream, uint64_t floor)
 {
     struct lanes *lanes = &route->lanes;
     if (stream_in_capture(stream))
         return;
     if (stream->lane >= 0) {
-        lanes->lane[stream->lane].covered = (struct span){lanes->floor, lanes->epoch};
-        lanes->lane[stream->lane].own_at = ++lanes->clock;
+        struct lane *lane = &lanes->lane[stream->lane];
+        /* A call may submit nothing, and so not follow the real barrier behind the old span. */
+        if (lane->covered.before <= lane->covered.from + 1)
+            lane->covered.from = floor;
+        lane->covered.before = lanes->epoch;
+        lane->own_at = ++lanes->clock;
         lanes_give_back(lanes, stream->lane);
     } else if (stream->kind == STREAM_PER_THREAD) {
-        route->per_thread_busy = true;
+        route->per_thread_busy = per_thread.used = true;
         per_thread.idle &= per_thread.context != route->context->id;
     }
 }
@@ -239,9 +250,11 @@ static void confirm_own(struct route *route, const struct stream *stream, const 
 {
     struct lane *lane =
         ticket.covers && stream->lane >= 0 ? &route->lanes.lane[stream->lane] : NULL;
-    bool overtaken = lane && ticket.epoch != route->lanes.epoch && lane->own_at <= ticket.clock;
+    bool overtaken =
+        lane && ticket.epoch != route->lanes.epoch && lane->covered.before <= ticket.epoch;
     route_confirm(route, stream, uses, ticket);
-    route_give_back(route, stream);
+    /* The work may be ahead of a real barrier that came during the call. */
+    route_give_back(route, stream, ticket.epoch ? ticket.floor : route->lanes.floor);
     if (overtaken)
         lane->covered.from = lane->covered.before;
 }
@@ -262,12 +275,11 @@ void route_after(struct route *route, struct stream *stream, const struct uses *
     unlock(route);
 }
 
-void route_ended(struct route *route, struct stream *stream, const struct uses *uses,
-                 struct route_ticket ticket)
+void route_ended(struct route *route, const struct stream *stream, struct route_ticket ticket)
 {
     lock(route);
-    if (stream->lane < 0 || !lanes_end(&route->lanes, stream->lane, ticket.clock))
-        confirm_own(route, stream, uses, ticket);
+    if (stream->lane >= 0)
+        lanes_end(&route->lanes, stream->lane, ticket.clock);
     unlock(route);
 }
 

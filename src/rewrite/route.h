@@ -12,7 +12,7 @@
 struct route;
 
 struct route_ticket {
-    uint64_t epoch, serial, clock, prunes;
+    uint64_t epoch, floor, serial, clock, prunes;
     bool covers;
 };
 
@@ -33,8 +33,7 @@ void route_after(struct route *route, struct stream *stream, const struct uses *
 
 /* In place of _after, for work that `covers` and that ended within its call. Barriers that other
  * threads made meanwhile came after it. */
-void route_ended(struct route *route, struct stream *stream, const struct uses *uses,
-                 struct route_ticket ticket);
+void route_ended(struct route *route, const struct stream *stream, struct route_ticket ticket);
 
 /* Whether a blocking stream has had work since the last real barrier. If not, one costs nothing. */
 bool route_is_active(const struct route *route);

@@ -48,6 +48,7 @@ static inline void unlock(struct route *route)
 static inline struct route_ticket ticket_of(const struct route *route)
 {
     return (struct route_ticket){.epoch = route->lanes.epoch,
+                                 .floor = route->lanes.floor,
                                  .serial = route->serial,
                                  .clock = route->lanes.clock,
                                  .prunes = route->touches.prunes};
@@ -57,8 +58,9 @@ void route_count_work(struct route *route, bool unreadable);
 
 bool route_cannot_read(const struct route *route, const struct uses *uses);
 
-/* The stream ends with the program's own work again, unless that was only captured. */
-void route_give_back(struct route *route, const struct stream *stream);
+/* The stream ends with the program's own work again, unless that was only captured. That work is
+ * behind all up to `floor`. */
+void route_give_back(struct route *route, const struct stream *stream, uint64_t floor);
 
 /* For the calling thread's per-thread stream, as lanes_cover. It is idle while it holds only waits
  * of ours. */
@@ -76,8 +78,9 @@ void route_order(struct route *route, const struct stream *stream, const struct 
 void route_raise_floor(struct route *route, struct route_ticket ticket);
 
 /* If another thread ended the epoch while the work was on its way, a marker may have got in front
- * of it. The two calls had no order, so the work is simply counted in the new epoch. It is also
- * counted again after a prune, since another thread's wait may have taken it for ended. */
+ * of it. So the work is counted in the new epoch too, with no new wait: it may have ended already.
+ * It is also counted again after a prune, since another thread's wait may have taken it for ended.
+ */
 void route_confirm(struct route *route, const struct stream *stream, const struct uses *uses,
                    struct route_ticket ticket);
 

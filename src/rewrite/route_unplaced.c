@@ -34,9 +34,9 @@ static void give_all_back(struct route *route)
         if (!stream || stream == &route->side)
             continue;
         lanes_enter(&route->lanes, index);
-        route_give_back(route, stream);
+        route_give_back(route, stream, route->lanes.floor);
     }
-    route_give_back(route, &route->context->per_thread);
+    route_give_back(route, &route->context->per_thread, route->lanes.floor);
     make_unreadable(route);
 }
 

@@ -3,6 +3,7 @@
 #include "base/rules.h"
 #include "rewrite/debt.h"
 #include "rewrite/state.h"
+#include "track/in_flight.h"
 #include "track/process.h"
 
 const struct uses uses_nothing = {.user = USER_COPY};
@@ -36,6 +37,8 @@ void submit_before(struct call *call, struct submission *submission)
     struct stream *stream = call->stream;
     call_announce(call);
     settle_debt(call, submission);
+    in_flight_begin(submission->work.reaching || submission->uses->unreadable ? IN_FLIGHT_VISIBLE
+                                                                              : IN_FLIGHT_WORK);
     if (!is_placed(stream))
         route_unplaced_before(may_use_any_stream(call));
     else if (stream_is_blocking(stream))
@@ -53,7 +56,7 @@ uint64_t submit_after(struct call *call, const struct submission *submission)
         route_unplaced_after(may_use_any_stream(call));
         work.doubt = rule(LISTED_CALLS) ? REASON_UNLISTED : REASON_NONE;
     } else if (submission->ends && submission->ticket.covers) {
-        route_ended(stream->context->rewrites->route, stream, submission->uses, submission->ticket);
+        route_ended(stream->context->rewrites->route, stream, submission->ticket);
     } else if (stream_is_blocking(stream)) {
         /* Captured work does not run, but the same stream's later work must not count on it. */
         route_after(stream->context->rewrites->route, stream,

@@ -4,6 +4,7 @@
 #include "rewrite/debt.h"
 #include "rewrite/route.h"
 #include "rewrite/state.h"
+#include "track/in_flight.h"
 
 enum reason write_check(const struct call *call, const struct place *place, uint64_t extent)
 {
@@ -30,7 +31,11 @@ enum reason write_routed(struct call *call, const struct outlook *outlook,
     /* A kernel there may be polling what is written behind the barrier. */
     if (outlook->non_blocking_may_poll && option(OPTION_MODE) == MODE_OVERLAP && rule(ROUTE_POLLED))
         return REASON_NON_BLOCKING;
+    /* No marker need cover that work yet, though this thread may have seen it start. */
+    if (outlook->visible_in_flight)
+        return REASON_THREADS;
     debt_mark(call);
+    in_flight_begin(IN_FLIGHT_WORK);
 
     struct stream *stream = NULL;
     struct route_ticket ticket;
@@ -40,8 +45,8 @@ enum reason write_routed(struct call *call, const struct outlook *outlook,
     enum carrier carrier = engine_choose(context, outlook, write, stream);
     /* A write that failed halfway is made again by the caller, behind a real barrier. */
     bool submitted = engine_submit(context, carrier, write, stream->handle) == CUDA_SUCCESS;
-    route_write_after(route, stream, uses, ticket, skips_wait && submitted);
     work_submitted(stream, (struct work){.ours = carrier != CARRIER_DRIVER});
+    route_write_after(route, stream, uses, ticket, skips_wait && submitted);
     call->facts.routed = submitted;
     return submitted ? REASON_REWRITTEN : REASON_FAILED;
 }
@@ -54,6 +59,7 @@ enum reason write_on_debt(struct call *call, const struct outlook *outlook,
     struct route *route = context->rewrites->route;
     struct stream *legacy = &context->legacy;
     enum carrier carrier = engine_choose(context, outlook, write, legacy);
+    in_flight_begin(IN_FLIGHT_WORK);
     struct route_ticket ticket = route_before(route, legacy, NULL, false);
     if (engine_submit(context, carrier, write, legacy->handle) != CUDA_SUCCESS)
         return REASON_FAILED;

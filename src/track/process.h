@@ -30,6 +30,7 @@ struct process {
 
 struct thread {
     uint32_t id;         /* 0 until it first submits */
+    unsigned in_flight;  /* see in_flight.h */
     unsigned depth;      /* nonzero inside a hook */
     void *last_stream;   /* the blocking stream that it last submitted to */
     void *chosen_stream; /* the one set through the API, which goes first */

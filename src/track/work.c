@@ -2,6 +2,7 @@
 
 #include "base/rules.h"
 #include "track/books.h"
+#include "track/in_flight.h"
 #include "track/process.h"
 
 static _Atomic uint64_t position; /* written under the lock */
@@ -10,7 +11,6 @@ static uint64_t doubt_at;
 static uint64_t ours_at;
 static uint64_t opaque_at;
 static enum reason doubt;
-static atomic_uint last_thread_id;
 static struct {
     uint32_t thread, context;
 } submitter;
@@ -52,8 +52,6 @@ static void note_in_stream(struct stream *stream, struct work *work, uint64_t no
         context->reaching_at = now;
     if (is_another_submitter(context))
         work->doubt = REASON_THREADS;
-    if (!self.id)
-        self.id = ++last_thread_id;
     submitter.thread = self.id;
     submitter.context = context->id;
 }
@@ -129,22 +127,17 @@ void work_waited(struct context *context, struct stream *stream, uint64_t from)
     track_unlock();
 }
 
-bool work_has_one_thread(void)
-{
-    return last_thread_id <= 1 && self.id == last_thread_id;
-}
-
 void work_forget(const struct context *context)
 {
     if (submitter.context == context->id)
         submitter.thread = 0;
 }
 
-static enum reason doubt_of(const struct context *context)
+static enum reason doubt_of(const struct context *context, bool in_flight)
 {
     if (doubt_at > context->waited_at)
         return doubt;
-    if (is_another_submitter(context))
+    if (in_flight || is_another_submitter(context))
         return REASON_THREADS;
     if (context->kernel_at <= context->waited_at)
         return REASON_NONE;
@@ -163,9 +156,10 @@ struct outlook work_outlook(const struct context *context, const struct stream *
     bool unplaced = unplaced_at > context->waited_at;
     bool own = stream && stream->id != 0 && stream_is_blocking(stream) && is_busy(stream);
     uint64_t now = work_position();
+    unsigned in_flight = in_flight_elsewhere();
     struct outlook outlook = {
-        .doubt = doubt_of(context),
-        .idle = !unplaced && !context->blocking.busy && !context->non_blocking.busy,
+        .doubt = doubt_of(context, in_flight),
+        .idle = !unplaced && !in_flight && !context->blocking.busy && !context->non_blocking.busy,
         .non_blocking_busy = context->non_blocking.busy || (unplaced && context->had_non_blocking),
         .others_busy = unplaced || context->blocking.busy > (unsigned)own,
         .after_kernel = context->kernel_at == now && context->legacy.submitted_at == now &&
@@ -173,6 +167,9 @@ struct outlook work_outlook(const struct context *context, const struct stream *
         .opaque_unfinished = opaque_at > context->waited_at,
         .reaching_unfinished = context->reaching_at > context->waited_at ||
                                (context->kernel_at > context->waited_at && books_escaped_visible()),
+        .visible_in_flight = in_flight >= IN_FLIGHT_VISIBLE ||
+                             (in_flight && (process.always_reached || process.host_pointers ||
+                                            books_escaped_visible())),
         .ours_unfinished = ours_at > context->waited_at,
     };
     outlook.non_blocking_may_poll =

@@ -1,6 +1,6 @@
 /* Unfinished work. Submissions are numbered once the driver has taken them, and a wait covers the
- * numbers given out before it began. A call that overlaps a wait in another thread has no order
- * with it that a program could rely on, so it is simply left uncovered. */
+ * numbers given out before it began. A call that overlaps a wait in another thread is left
+ * uncovered. Until it is numbered, it counts through in_flight.h. */
 #ifndef ASYNCFILL_TRACK_WORK_H
 #define ASYNCFILL_TRACK_WORK_H
 
@@ -27,9 +27,6 @@ void work_waited(struct context *context, struct stream *stream, uint64_t positi
 /* Keeps waits until the next full one, in every context. */
 void work_doubt(enum reason reason);
 
-/* Whether no thread but this one has ever submitted. */
-bool work_has_one_thread(void);
-
 /* For context_retire, with the lock held. */
 void work_forget(const struct context *context);
 
@@ -42,6 +39,7 @@ struct outlook {
     bool after_kernel;          /* the latest submission is a kernel in the legacy stream */
     bool opaque_unfinished;     /* host code may be waiting its turn in a stream */
     bool reaching_unfinished;   /* a kernel that reaches pinned or managed memory may be running */
+    bool visible_in_flight;     /* the host may see work run that another thread is submitting */
     bool ours_unfinished;       /* one of our kernels may be running */
 };
 

@@ -1,0 +1,60 @@
+/* Submissions that the driver may have taken, and that are not yet counted as unfinished work.
+ * Another thread can see such work start, by a query or by what it writes to the host.
+ *
+ * Whoever has seen that also sees the mark made before the driver's call, so neither side needs a
+ * fence. The mark is cleared only once the work is counted. */
+#ifndef ASYNCFILL_TRACK_IN_FLIGHT_H
+#define ASYNCFILL_TRACK_IN_FLIGHT_H
+
+#include "track/process.h"
+
+/* Weights, so that one sum counts both kinds. */
+enum in_flight {
+    IN_FLIGHT_WORK = 1,
+    IN_FLIGHT_VISIBLE = 1 << 16 /* the host may see it run */
+};
+
+enum {
+    IN_FLIGHT_SLOTS = 64
+};
+
+#pragma GCC visibility push(hidden)
+/* By thread id. Threads past the last share slot 0, and pay for an atomic addition. */
+extern struct in_flight_slot {
+    _Alignas(64) atomic_uint weight;
+} in_flight_slots[IN_FLIGHT_SLOTS];
+extern atomic_uint in_flight_last_id;
+#pragma GCC visibility pop
+
+static inline void in_flight_set(unsigned weight)
+{
+    if (self.id < IN_FLIGHT_SLOTS)
+        atomic_store_explicit(&in_flight_slots[self.id].weight, weight, memory_order_release);
+    else
+        in_flight_slots[0].weight += weight - self.in_flight;
+    self.in_flight = weight;
+}
+
+/* Before the driver is given work. Gives the thread its id. */
+static inline void in_flight_begin(enum in_flight kind)
+{
+    if (!self.id)
+        self.id = ++in_flight_last_id;
+    if (self.in_flight < (unsigned)kind)
+        in_flight_set(kind);
+}
+
+/* At the end of every hooked call. */
+static inline void in_flight_end(void)
+{
+    if (self.in_flight)
+        in_flight_set(0);
+}
+
+/* The sum of the other threads' weights. */
+unsigned in_flight_elsewhere(void);
+
+/* Whether no thread but this one has ever submitted. */
+bool in_flight_has_one_thread(void);
+
+#endif
