@@ -48,6 +48,7 @@ static CUresult handle_fill(struct call *call)
     submit_before(call, &submission);
     CUresult result = fill->submit(fill->job, fill->stream);
     submission.barrier = result == CUDA_SUCCESS;
+    uses.unreadable |= !submission.barrier;
     submit_after(call, &submission); /* a fill in several steps may fail after the first */
     return result;
 }

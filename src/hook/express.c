@@ -92,7 +92,7 @@ static void account(const struct memo *memo)
     struct stream *stream = memo->stream;
     struct rewrites *rewrites = stream->context->rewrites;
     if (stream_is_blocking(stream))
-        route_after(rewrites->route, stream, &uses_anything, (struct route_ticket){0}, false);
+        route_after(rewrites->route, stream, &uses_anything, (struct route_ticket){0}, true);
     work_submitted(
         stream, (struct work){.routine = true, .kernel = memo->kernel, .reaching = memo->kernel});
     if (memo->kernel)

@@ -145,8 +145,9 @@ void lanes_borrow(struct lanes *lanes, int index)
     struct lane *lane = &lanes->lane[index];
     uint64_t own = lane->covered.before;
     lane->ours_at = ++lanes->clock;
-    /* Work of this epoch stands for all that we could wait for, and no write comes in it. */
-    if (lane->borrowed || own == lanes->epoch || !rule(ROUTE_OWN_WORK))
+    /* Work of this epoch stands for all that we could wait for, and no write comes in it. But if it
+     * has a marker, legacy work may have come since. */
+    if (lane->borrowed || (own == lanes->epoch && !lane->own) || !rule(ROUTE_OWN_WORK))
         return;
     if (!lane->own && own > lane->finished) {
         record_up_to(lanes, lane, own);

@@ -12,9 +12,10 @@
 /* A per-thread stream has no lane, since no other thread could record an event in it. */
 static THREAD_LOCAL struct {
     uint32_t context;
-    uint64_t dropped; /* it is behind the work before this epoch */
-    bool idle;        /* but for those waits of ours */
-    bool used;        /* it has had work, in any context */
+    uint64_t dropped;   /* it is behind the work before this epoch */
+    bool idle;          /* but for those waits of ours */
+    uint32_t worked_in; /* the context of its latest work, */
+    uint64_t worked_at; /* and that work's serial */
 } per_thread;
 
 struct route *route_create(struct context *context)
@@ -108,7 +109,9 @@ void route_cover_per_thread(struct route *route)
         (per_thread.context == route->context->id && per_thread.dropped == route->dropped) ||
         stream_in_capture(&route->context->per_thread))
         return;
-    per_thread.idle = !per_thread.used || !route->per_thread_busy;
+    uint64_t latest =
+        per_thread.worked_in == route->context->id ? per_thread.worked_at : route->per_thread_at;
+    per_thread.idle = !per_thread.worked_in || latest <= route->waited;
     per_thread.context = route->context->id;
     per_thread.dropped = route->dropped;
     lanes_cover(&route->lanes, &route->context->per_thread);
@@ -231,14 +234,12 @@ void route_give_back(struct route *route, const struct stream *stream, uint64_t 
         return;
     if (stream->lane >= 0) {
         struct lane *lane = &lanes->lane[stream->lane];
-        /* A call may submit nothing, and so not follow the real barrier behind the old span. */
-        if (lane->covered.before <= lane->covered.from + 1)
-            lane->covered.from = floor;
-        lane->covered.before = lanes->epoch;
+        lane->covered = (struct span){floor, lanes->epoch};
         lane->own_at = ++lanes->clock;
         lanes_give_back(lanes, stream->lane);
     } else if (stream->kind == STREAM_PER_THREAD) {
-        route->per_thread_busy = per_thread.used = true;
+        route->per_thread_at = per_thread.worked_at = route->serial;
+        per_thread.worked_in = route->context->id;
         per_thread.idle &= per_thread.context != route->context->id;
     }
 }
@@ -246,15 +247,18 @@ void route_give_back(struct route *route, const struct stream *stream, uint64_t 
 /* Work that covers is behind all that its stream has to answer for. The program can see it end, so
  * the stream must not also answer for a barrier that another thread dropped during the call. */
 static void confirm_own(struct route *route, const struct stream *stream, const struct uses *uses,
-                        struct route_ticket ticket)
+                        struct route_ticket ticket, bool certain)
 {
-    struct lane *lane =
-        ticket.covers && stream->lane >= 0 ? &route->lanes.lane[stream->lane] : NULL;
-    bool overtaken =
-        lane && ticket.epoch != route->lanes.epoch && lane->covered.before <= ticket.epoch;
+    struct lane *lane = stream->lane >= 0 ? &route->lanes.lane[stream->lane] : NULL;
+    bool overtaken = lane && ticket.covers && ticket.epoch != route->lanes.epoch &&
+                     lane->covered.before <= ticket.epoch;
     route_confirm(route, stream, uses, ticket);
-    /* The work may be ahead of a real barrier that came during the call. */
-    route_give_back(route, stream, ticket.epoch ? ticket.floor : route->lanes.floor);
+    /* The work may be ahead of a real barrier that came during the call. And a call that submits
+     * nothing follows none. */
+    uint64_t floor = ticket.epoch ? ticket.floor : route->lanes.floor;
+    if (lane && !certain && lane->covered.from + 1 < lane->covered.before)
+        floor = lane->covered.from;
+    route_give_back(route, stream, floor);
     if (overtaken)
         lane->covered.from = lane->covered.before;
 }
@@ -266,7 +270,7 @@ void route_after(struct route *route, struct stream *stream, const struct uses *
         return;
     lock(route);
     if (stream->kind != STREAM_LEGACY) {
-        confirm_own(route, stream, uses, ticket);
+        confirm_own(route, stream, uses, ticket, barrier || !uses->unreadable);
     } else if (barrier) {
         route_raise_floor(route, ticket);
     } else if (rule(ROUTE_OWN_WORK)) {

@@ -25,7 +25,8 @@ void route_stream_destroyed(struct route *route, struct stream *stream);
 
 /* Around work in the legacy or a blocking stream. With `covers`, its end tells the program that
  * everything before the last barrier has ended. Call _after only if the work was submitted;
- * `barrier` says that work in the legacy stream is certain to order the work on its two sides. */
+ * `barrier` says that it is certain to be real work, which in the legacy stream orders the work on
+ * its two sides. */
 struct route_ticket route_before(struct route *route, struct stream *stream,
                                  const struct uses *uses, bool covers);
 void route_after(struct route *route, struct stream *stream, const struct uses *uses,

@@ -22,13 +22,14 @@ struct route {
     _Atomic uint64_t dropped; /* the epoch after the latest dropped barrier; 0 once it is behind a
                                  real one */
     atomic_bool ever_dropped;
-    uint64_t serial;     /* counts submissions to blocking streams */
-    uint64_t unreadable; /* the serial of the latest one with unknown uses, while it matters */
-    uint64_t escapes;    /* books_escapes() at the last real barrier */
-    unsigned laneless;   /* live blocking streams that got no lane */
+    uint64_t serial;        /* counts submissions to blocking streams */
+    uint64_t unreadable;    /* the serial of the latest one with unknown uses, while it matters */
+    uint64_t per_thread_at; /* that of the latest one in a per-thread stream */
+    uint64_t waited;        /* that of the last one before the latest wait on them all */
+    uint64_t escapes;       /* books_escapes() at the last real barrier */
+    unsigned laneless;      /* live blocking streams that got no lane */
     unsigned seals_left;
-    bool per_thread_busy; /* a per-thread stream has had work since the last wait on them all */
-    CUevent no_work;      /* never recorded: it answers as an idle stream would, errors too */
+    CUevent no_work; /* never recorded: it answers as an idle stream would, errors too */
     /* Blocking, so that it is behind the legacy stream's earlier work and ahead of its later. */
     struct stream side;
     struct lanes lanes;

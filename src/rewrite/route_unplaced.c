@@ -36,8 +36,8 @@ static void give_all_back(struct route *route)
         lanes_enter(&route->lanes, index);
         route_give_back(route, stream, route->lanes.floor);
     }
-    route_give_back(route, &route->context->per_thread, route->lanes.floor);
     make_unreadable(route);
+    route_give_back(route, &route->context->per_thread, route->lanes.floor);
 }
 
 static void for_each_route(void (*action)(struct route *))

@@ -111,7 +111,8 @@ void route_wait_after(struct route *route, struct stream *stream, struct route_t
         for (int index = 0; index < lanes->count; index++)
             lanes_end(lanes, index, ticket.clock);
         route->unfinished = route->serial != ticket.serial;
-        route->per_thread_busy &= route->unfinished;
+        if (route->waited < ticket.serial)
+            route->waited = ticket.serial;
         route_raise_floor(route, ticket);
     } else if (stream->lane >= 0 && lanes->lane[stream->lane].entered_at <= ticket.clock) {
         lanes->lane[stream->lane].finished = lanes->lane[stream->lane].last;

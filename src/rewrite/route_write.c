@@ -45,7 +45,8 @@ static enum reason place_write(struct route *route, const struct uses *uses, str
         return REASON_UNREADABLE;
     /* Each stream must be able to answer for the program's work there without ours. */
     route->seals_left = SEALS_AHEAD;
-    if (!route->dropped && (route->per_thread_busy || !lanes_can_borrow(&route->lanes)) &&
+    if (!route->dropped &&
+        (route->per_thread_at > route->waited || !lanes_can_borrow(&route->lanes)) &&
         rule(ROUTE_OWN_WORK))
         return REASON_OTHER_STREAMS;
     struct conflicts conflicts;

@@ -1,6 +1,7 @@
 #include "rewrite/slices.h"
 
 #include "rewrite/state.h"
+#include "track/in_flight.h"
 #include "track/process.h"
 
 #include <string.h>
@@ -56,7 +57,8 @@ bool slices_extend(struct call *call, const struct fill_shape *shape)
     struct rewrites *rewrites = call->context->rewrites;
     if (!take(rewrites))
         return false;
-    bool joined = continues_run(call, shape) && fill_run_extend(rewrites->run);
+    bool joined =
+        !in_flight_elsewhere() && continues_run(call, shape) && fill_run_extend(rewrites->run);
     give_back(rewrites);
     if (!joined)
         return false;

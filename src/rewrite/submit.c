@@ -32,13 +32,21 @@ static void settle_debt(struct call *call, const struct submission *submission)
         debt_mark(call);
 }
 
+/* A kernel outside the barrier may poll, and an upload's addresses are noted only after its call.
+ */
+static bool is_visible(const struct call *call, const struct submission *submission)
+{
+    return submission->work.reaching || submission->uses->unreadable ||
+           call->facts.kind == KIND_UPLOAD ||
+           (submission->work.kernel && call->stream && !stream_is_blocking(call->stream));
+}
+
 void submit_before(struct call *call, struct submission *submission)
 {
     struct stream *stream = call->stream;
     call_announce(call);
     settle_debt(call, submission);
-    in_flight_begin(submission->work.reaching || submission->uses->unreadable ? IN_FLIGHT_VISIBLE
-                                                                              : IN_FLIGHT_WORK);
+    in_flight_begin(is_visible(call, submission) ? IN_FLIGHT_VISIBLE : IN_FLIGHT_WORK);
     if (!is_placed(stream))
         route_unplaced_before(may_use_any_stream(call));
     else if (stream_is_blocking(stream))

@@ -11,7 +11,7 @@
 /* Weights, so that one sum counts both kinds. */
 enum in_flight {
     IN_FLIGHT_WORK = 1,
-    IN_FLIGHT_VISIBLE = 1 << 16 /* the host may see it run */
+    IN_FLIGHT_VISIBLE = 1 << 16 /* its effects may show before its call returns */
 };
 
 enum {

@@ -157,19 +157,21 @@ struct outlook work_outlook(const struct context *context, const struct stream *
     bool own = stream && stream->id != 0 && stream_is_blocking(stream) && is_busy(stream);
     uint64_t now = work_position();
     unsigned in_flight = in_flight_elsewhere();
+    bool visible =
+        in_flight >= IN_FLIGHT_VISIBLE ||
+        (in_flight && (process.always_reached || process.host_pointers || books_escaped_visible()));
     struct outlook outlook = {
         .doubt = doubt_of(context, in_flight),
         .idle = !unplaced && !in_flight && !context->blocking.busy && !context->non_blocking.busy,
-        .non_blocking_busy = context->non_blocking.busy || (unplaced && context->had_non_blocking),
+        .non_blocking_busy =
+            context->non_blocking.busy || ((unplaced || in_flight) && context->had_non_blocking),
         .others_busy = unplaced || context->blocking.busy > (unsigned)own,
         .after_kernel = context->kernel_at == now && context->legacy.submitted_at == now &&
                         is_busy(&context->legacy),
         .opaque_unfinished = opaque_at > context->waited_at,
-        .reaching_unfinished = context->reaching_at > context->waited_at ||
+        .reaching_unfinished = visible || context->reaching_at > context->waited_at ||
                                (context->kernel_at > context->waited_at && books_escaped_visible()),
-        .visible_in_flight = in_flight >= IN_FLIGHT_VISIBLE ||
-                             (in_flight && (process.always_reached || process.host_pointers ||
-                                            books_escaped_visible())),
+        .visible_in_flight = visible,
         .ours_unfinished = ours_at > context->waited_at,
     };
     outlook.non_blocking_may_poll =

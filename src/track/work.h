@@ -39,7 +39,7 @@ struct outlook {
     bool after_kernel;          /* the latest submission is a kernel in the legacy stream */
     bool opaque_unfinished;     /* host code may be waiting its turn in a stream */
     bool reaching_unfinished;   /* a kernel that reaches pinned or managed memory may be running */
-    bool visible_in_flight;     /* the host may see work run that another thread is submitting */
+    bool visible_in_flight;     /* work that another thread is submitting may show already */
     bool ours_unfinished;       /* one of our kernels may be running */
 };
 

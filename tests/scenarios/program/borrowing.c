@@ -285,3 +285,70 @@ void call_without_a_stream_changes_none(void)
     EXPECT(advise((CUdeviceptr)s.x, 4, CU_MEM_ADVISE_SET_READ_MOSTLY, 0));
     expect_done(s.second, gate);
 }
+
+/* s.second is behind a dropped barrier, and nothing has waited for it since. */
+static void follow_a_dropped_barrier(struct stage s)
+{
+    slow_work(s.first);
+    clear(s.other);
+    LAUNCH(store, s.second, .dst = s.x);
+}
+
+static void follow_real_barriers(struct stage s, int count)
+{
+    for (int i = 0; i < count; i++) {
+        LAUNCH(store, NULL, .dst = s.other);
+        LAUNCH(store, s.second, .dst = s.x);
+    }
+}
+
+static void expect_apart_from_a_value_wait(cudaStream_t stream, word *flag)
+{
+    MUST(DRIVER(cuStreamWaitValue32)(NULL, (CUdeviceptr)flag, 1, CU_STREAM_WAIT_VALUE_EQ));
+    EXPECT(dlopen("libm.so.6", RTLD_NOW));
+    MUST(cudaStreamSynchronize(stream));
+    *(volatile word *)flag = 1;
+}
+
+void dlopen_puts_no_stream_behind_a_value_wait(void)
+{
+    struct stage s = set_stage();
+    word *flag = pinned_words(1);
+    follow_a_dropped_barrier(s);
+    expect_apart_from_a_value_wait(s.second, flag);
+}
+
+void dlopen_after_a_real_barrier_adds_no_wait(void)
+{
+    struct stage s = set_stage();
+    word *flag = pinned_words(1);
+    follow_a_dropped_barrier(s);
+    follow_real_barriers(s, 1);
+    expect_apart_from_a_value_wait(s.second, flag);
+}
+
+void dlopen_after_many_real_barriers_adds_no_wait(void)
+{
+    struct stage s = set_stage();
+    follow_a_dropped_barrier(s);
+    follow_real_barriers(s, 100);
+    volatile word *gate = gate_close(NULL);
+    EXPECT(dlopen("libm.so.6", RTLD_NOW));
+    expect_done(s.second, gate);
+}
+
+static void launch_per_thread(void *target)
+{
+    LAUNCH(store, cudaStreamPerThread, .dst = target);
+}
+
+void per_thread_stream_stays_idle_beside_another(void)
+{
+    struct stage s = set_stage();
+    launch_per_thread(s.seen);
+    MUST(cudaDeviceSynchronize());
+    volatile word *gate = drop_behind_a_gate(s);
+    on_another_thread(launch_per_thread, s.table);
+    EXPECT(dlopen("libm.so.6", RTLD_NOW));
+    expect_done(cudaStreamPerThread, gate);
+}
