@@ -1,0 +1,148 @@
+/* Each of four calls, beside each kind of call in another thread. */
+#include "window.h"
+
+static void synchronize_beside_a_launch(void)
+{
+    launch_in_second();
+    MUST(cudaDeviceSynchronize());
+}
+
+static void synchronize_first(void)
+{
+    MUST(cudaStreamSynchronize(stage.first));
+}
+
+static void query_legacy(void)
+{
+    cudaStreamQuery(NULL);
+}
+
+static void replace_a_stream(void)
+{
+    cudaStream_t stream = NULL;
+    MUST(cudaStreamCreate(&stream));
+    LAUNCH(store, stream, .dst = stage.table);
+    MUST(cudaStreamDestroy(stream));
+}
+
+static void clear_other(void)
+{
+    clear(stage.other);
+}
+
+static void upload_other(void)
+{
+    upload(stage.other, 1);
+}
+
+static void download_other(void)
+{
+    word value = 0;
+    MUST(cudaMemcpyAsync(&value, stage.other, sizeof value, cudaMemcpyDefault, stage.first));
+}
+
+static void record_in_first(void)
+{
+    MUST(cudaEventRecord(new_event(0), stage.first));
+}
+
+static void free_a_block(void)
+{
+    MUST(cudaFree(allocate(sizeof(word))));
+}
+
+static void (*const interruptions[])(void) = {synchronize_beside_a_launch,
+                                              synchronize_first,
+                                              query_legacy,
+                                              replace_a_stream,
+                                              clear_other,
+                                              upload_other,
+                                              download_other,
+                                              record_in_first,
+                                              free_a_block,
+                                              launch_in_legacy,
+                                              set_in_second,
+                                              open_a_library,
+                                              work_per_thread};
+
+static void beside_every_call(void (*program)(enum moment moment, void (*task)(void)))
+{
+    begin();
+    for (size_t i = 0; i < sizeof interruptions / sizeof *interruptions; i++)
+        for (enum moment moment = ENTERING; moment <= LEAVING; moment++) {
+            program(moment, interruptions[i]);
+            MUST(cudaDeviceSynchronize());
+        }
+    end();
+}
+
+static void expect_x_in_second(word value)
+{
+    word found = 0;
+    LAUNCH(add, stage.second, .dst = stage.x + 1, .src = stage.x);
+    MUST(cudaMemcpyAsync(&found, stage.x + 1, sizeof found, cudaMemcpyDefault, stage.second));
+    EXPECT_EQ(found, value);
+}
+
+static void set_between_kernels(enum moment moment, void (*task)(void))
+{
+    LAUNCH(store, stage.first, .dst = stage.x, .value = 7, SLOWLY);
+    interrupt(moment, "cuMemset", task);
+    MUST(cudaMemset(stage.x, 1, sizeof(word)));
+    expect_x_in_second(0x01010101);
+}
+
+void memset_keeps_its_order_beside_any_call(void)
+{
+    beside_every_call(set_between_kernels);
+}
+
+static void upload_between_kernels(enum moment moment, void (*task)(void))
+{
+    LAUNCH(store, stage.first, .dst = stage.x, .value = 7, SLOWLY);
+    done = slow_work(stage.second);
+    const volatile word *earlier_work_done = done;
+    interrupt(moment, "cuMemcpy", task);
+    upload(stage.x, 9);
+    cudaStreamQuery(stage.first);
+    EXPECT(*earlier_work_done);
+    expect_x_in_second(9);
+}
+
+void upload_keeps_its_order_beside_any_call(void)
+{
+    beside_every_call(upload_between_kernels);
+}
+
+static void launch_between_barriers(enum moment moment, void (*task)(void))
+{
+    LAUNCH(store, stage.second, .dst = stage.x, .value = 7, SLOWLY);
+    clear(stage.table + 1);
+    interrupt(moment, "cuLaunchKernel", task);
+    LAUNCH(add, stage.first, .dst = stage.x, .src = stage.x, .value = 1, SLOWLY);
+    clear(stage.table + 1);
+    expect_x_in_second(8);
+}
+
+void launch_keeps_its_order_beside_any_call(void)
+{
+    beside_every_call(launch_between_barriers);
+}
+
+static void synchronize_after_a_barrier(enum moment moment, void (*task)(void))
+{
+    const volatile word *earlier_work_done = slow_work(stage.second);
+    clear(stage.x);
+    const volatile word *own_work_done = slow_work(stage.first);
+    interrupt(moment, "Synchronize", task);
+    MUST(cudaStreamSynchronize(stage.first));
+    EXPECT(*earlier_work_done && *own_work_done);
+    LAUNCH(store, stage.first, .dst = stage.x, .value = 7, SLOWLY);
+    clear(stage.table + 1);
+    expect_x_in_second(7);
+}
+
+void synchronize_keeps_its_order_beside_any_call(void)
+{
+    beside_every_call(synchronize_after_a_barrier);
+}
