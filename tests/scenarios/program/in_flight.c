@@ -113,7 +113,7 @@ enum {
     PITCH = 512,
     WIDTH = 16,
     HEIGHT = 64,
-    SLICE_WORDS = PITCH * HEIGHT / sizeof(word),
+    SLICE_WORDS = PITCH / sizeof(word) * HEIGHT,
     SLICES = 8
 };
 
