@@ -24,6 +24,7 @@ enum {
 struct memo {
     uint64_t disturbances;
     unsigned endings;
+    uint32_t context_id;
     void *target;
     uint64_t argument; /* the stream, as the program gave it */
     CUcontext context; /* that must be current; NULL if the stream has its own */
@@ -102,13 +103,13 @@ static void account(const struct memo *memo)
 static inline void start(const struct memo *memo)
 {
     self.depth++;
-    in_flight_set(memo->kernel ? IN_FLIGHT_VISIBLE : IN_FLIGHT_WORK);
+    in_flight_set(memo->context_id, memo->kernel ? IN_FLIGHT_VISIBLE : IN_FLIGHT_WORK);
 }
 
 /* Returns false to try again. */
 static inline bool finish(const struct memo *memo, CUresult result)
 {
-    in_flight_set(0);
+    in_flight_set(0, 0);
     self.depth--;
     if (result != CUDA_SUCCESS) {
         dispatch_note_error(memo->stream->context, result);
@@ -269,6 +270,7 @@ void express_remember(const struct call *call, uint64_t disturbances, unsigned e
     struct memo memo = {
         .disturbances = disturbances,
         .endings = endings,
+        .context_id = stream->context->id,
         .target = call->target,
         .context = stream->id ? NULL : stream->context->handle,
         .last_stream = stream_is_blocking(stream) ? self.last_stream : CU_STREAM_LEGACY,

@@ -57,8 +57,8 @@ bool slices_extend(struct call *call, const struct fill_shape *shape)
     struct rewrites *rewrites = call->context->rewrites;
     if (!take(rewrites))
         return false;
-    bool joined =
-        !in_flight_elsewhere() && continues_run(call, shape) && fill_run_extend(rewrites->run);
+    bool joined = !in_flight_elsewhere(call->context) && continues_run(call, shape) &&
+                  fill_run_extend(rewrites->run);
     give_back(rewrites);
     if (!joined)
         return false;

@@ -46,7 +46,9 @@ void submit_before(struct call *call, struct submission *submission)
     struct stream *stream = call->stream;
     call_announce(call);
     settle_debt(call, submission);
-    in_flight_begin(is_visible(call, submission) ? IN_FLIGHT_VISIBLE : IN_FLIGHT_WORK);
+    /* Work that we cannot read may cross to another context. */
+    in_flight_begin(is_placed(stream) && !submission->work.doubt ? stream->context : NULL,
+                    is_visible(call, submission) ? IN_FLIGHT_VISIBLE : IN_FLIGHT_WORK);
     if (!is_placed(stream))
         route_unplaced_before(may_use_any_stream(call));
     else if (stream_is_blocking(stream))

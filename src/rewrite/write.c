@@ -35,7 +35,7 @@ enum reason write_routed(struct call *call, const struct outlook *outlook,
     if (outlook->visible_in_flight)
         return REASON_THREADS;
     debt_mark(call);
-    in_flight_begin(IN_FLIGHT_WORK);
+    in_flight_begin(context, IN_FLIGHT_WORK);
 
     struct stream *stream = NULL;
     struct route_ticket ticket;
@@ -59,7 +59,7 @@ enum reason write_on_debt(struct call *call, const struct outlook *outlook,
     struct route *route = context->rewrites->route;
     struct stream *legacy = &context->legacy;
     enum carrier carrier = engine_choose(context, outlook, write, legacy);
-    in_flight_begin(IN_FLIGHT_WORK);
+    in_flight_begin(context, IN_FLIGHT_WORK);
     struct route_ticket ticket = route_before(route, legacy, NULL, false);
     if (engine_submit(context, carrier, write, legacy->handle) != CUDA_SUCCESS)
         return REASON_FAILED;

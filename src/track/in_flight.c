@@ -5,14 +5,18 @@
 struct in_flight_slot in_flight_slots[IN_FLIGHT_SLOTS];
 atomic_uint in_flight_last_id;
 
-unsigned in_flight_elsewhere(void)
+unsigned in_flight_elsewhere(const struct context *context)
 {
     if (in_flight_has_one_thread() || !rule(IN_FLIGHT))
         return 0;
-    unsigned sum = 0;
-    for (unsigned id = 0, last = in_flight_last_id; id <= last && id < IN_FLIGHT_SLOTS; id++)
-        sum += in_flight_slots[id].weight;
-    return sum - self.in_flight;
+    unsigned sum =
+        (unsigned)in_flight_slots[0].mark - (self.id < IN_FLIGHT_SLOTS ? 0 : self.in_flight);
+    for (unsigned id = 1, last = in_flight_last_id; id <= last && id < IN_FLIGHT_SLOTS; id++) {
+        uint64_t mark = in_flight_slots[id].mark;
+        if (id != self.id && (mark >> 32 == context->id || mark >> 32 == 0))
+            sum += (uint32_t)mark;
+    }
+    return sum;
 }
 
 bool in_flight_has_one_thread(void)

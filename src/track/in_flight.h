@@ -6,6 +6,7 @@
 #ifndef ASYNCFILL_TRACK_IN_FLIGHT_H
 #define ASYNCFILL_TRACK_IN_FLIGHT_H
 
+#include "track/context.h"
 #include "track/process.h"
 
 /* Weights, so that one sum counts both kinds. */
@@ -19,40 +20,41 @@ enum {
 };
 
 #pragma GCC visibility push(hidden)
-/* By thread id. Threads past the last share slot 0, and pay for an atomic addition. */
+/* By thread id. Threads past the last share slot 0, which counts for every context. */
 extern struct in_flight_slot {
-    _Alignas(64) atomic_uint weight;
+    _Alignas(64) _Atomic uint64_t mark; /* the context's id, or 0 for any, above the weight */
 } in_flight_slots[IN_FLIGHT_SLOTS];
 extern atomic_uint in_flight_last_id;
 #pragma GCC visibility pop
 
-static inline void in_flight_set(unsigned weight)
+static inline void in_flight_set(uint32_t context, unsigned weight)
 {
     if (self.id < IN_FLIGHT_SLOTS)
-        atomic_store_explicit(&in_flight_slots[self.id].weight, weight, memory_order_release);
+        atomic_store_explicit(&in_flight_slots[self.id].mark, (uint64_t)context << 32 | weight,
+                              memory_order_release);
     else
-        in_flight_slots[0].weight += weight - self.in_flight;
+        in_flight_slots[0].mark += (uint64_t)weight - self.in_flight;
     self.in_flight = weight;
 }
 
-/* Before the driver is given work. Gives the thread its id. */
-static inline void in_flight_begin(enum in_flight kind)
+/* Before the driver is given work, in `context` or with NULL in any. Gives the thread its id. */
+static inline void in_flight_begin(const struct context *context, enum in_flight kind)
 {
     if (!self.id)
         self.id = ++in_flight_last_id;
-    if (self.in_flight < (unsigned)kind)
-        in_flight_set(kind);
+    if (self.in_flight <= (unsigned)kind)
+        in_flight_set(context ? context->id : 0, kind);
 }
 
 /* At the end of every hooked call. */
 static inline void in_flight_end(void)
 {
     if (self.in_flight)
-        in_flight_set(0);
+        in_flight_set(0, 0);
 }
 
-/* The sum of the other threads' weights. */
-unsigned in_flight_elsewhere(void);
+/* The sum of the other threads' weights in `context`. */
+unsigned in_flight_elsewhere(const struct context *context);
 
 /* Whether no thread but this one has ever submitted. */
 bool in_flight_has_one_thread(void);

@@ -156,7 +156,7 @@ struct outlook work_outlook(const struct context *context, const struct stream *
     bool unplaced = unplaced_at > context->waited_at;
     bool own = stream && stream->id != 0 && stream_is_blocking(stream) && is_busy(stream);
     uint64_t now = work_position();
-    unsigned in_flight = in_flight_elsewhere();
+    unsigned in_flight = in_flight_elsewhere(context);
     bool visible =
         in_flight >= IN_FLIGHT_VISIBLE ||
         (in_flight && (process.always_reached || process.host_pointers || books_escaped_visible()));

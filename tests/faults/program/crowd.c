@@ -10,6 +10,7 @@ enum {
     THREADS = 32,
     VISITS = 3, /* to a context, by each thread */
     STEPS = 60, /* in each visit */
+    STEPS_BETWEEN_TURNS = 20,
     YIELD_ODDS = 150
 };
 
@@ -138,6 +139,21 @@ static void take_a_step(struct visit *visit)
         rarer[pick(COUNT(rarer))](visit);
 }
 
+/* Calls that overlap are seldom rewritten. So one thread has a turn alone, and the rest start again
+ * behind its dropped barrier and skipped wait. */
+static void take_turns(struct visit *visit)
+{
+    int place = pthread_barrier_wait(&gate);
+    if (place != 0) {
+        mix(visit->totals[OWN], visit->input, visit->streams[OWN]);
+        MUST(cuCtxSynchronize());
+        mix(visit->totals[OWN], visit->input, visit->streams[OWN]);
+        set(visit->input, pick(1000));
+        upload(visit->input, pick(1000), SMALL);
+    }
+    pthread_barrier_wait(&gate);
+}
+
 static void pay_a_visit(struct venue *venue)
 {
     gpu_use(venue->gpu);
@@ -149,8 +165,11 @@ static void pay_a_visit(struct venue *venue)
     };
     for (size_t lane = 0; lane < LANE_COUNT; lane++)
         visit.totals[lane] = buffer_ready(SMALL);
-    for (int step = 0; step < STEPS; step++)
+    for (int step = 0; step < STEPS; step++) {
+        if (step % STEPS_BETWEEN_TURNS == 0)
+            take_turns(&visit);
         take_a_step(&visit);
+    }
     for (size_t lane = 0; lane < LANE_COUNT; lane++) {
         verify(visit.totals[lane]);
         buffer_free(visit.totals[lane]);
