@@ -100,8 +100,7 @@ void memset_keeps_its_order_beside_any_call(void)
 static void upload_between_kernels(enum moment moment, void (*task)(void))
 {
     LAUNCH(store, stage.first, .dst = stage.x, .value = 7, SLOWLY);
-    done = slow_work(stage.second);
-    const volatile word *earlier_work_done = done;
+    const volatile word *earlier_work_done = slow_work(stage.second);
     interrupt(moment, "cuMemcpy", task);
     upload(stage.x, 9);
     cudaStreamQuery(stage.first);

@@ -4,14 +4,6 @@
 
 #include <dlfcn.h>
 
-/* Neither way of asking may need the gate to open. */
-static void expect_done(cudaStream_t stream, volatile word *gate)
-{
-    MUST(cudaStreamSynchronize(stream));
-    MUST(cudaStreamQuery(stream));
-    gate_open(gate);
-}
-
 void borrowed_stream_waits_for_no_other(void)
 {
     struct stage s = set_stage();
@@ -123,10 +115,8 @@ void failed_launch_changes_no_stream(void)
 {
     struct stage s = set_stage();
     volatile word *gate = drop_behind_a_gate(s);
-    EXPECT(kit_launch_grid(KERNEL_store, false, 1, 4096, s.second, (struct arguments){.dst = s.x}));
-    EXPECT(kit_launch_grid(KERNEL_store, false, 1, 4096, cudaStreamPerThread,
-                           (struct arguments){.dst = s.x}));
-    cudaGetLastError();
+    fail_a_launch(s.second, s.x);
+    fail_a_launch(cudaStreamPerThread, s.x);
     MUST(cudaStreamSynchronize(cudaStreamPerThread));
     expect_done(s.second, gate);
 }
@@ -135,7 +125,7 @@ void dlopen_changes_no_stream(void)
 {
     struct stage s = set_stage();
     volatile word *gate = drop_behind_a_gate(s);
-    EXPECT(dlopen("libm.so.6", RTLD_NOW));
+    open_a_library();
     MUST(cudaStreamSynchronize(cudaStreamPerThread));
     expect_done(s.second, gate);
 }
@@ -204,7 +194,7 @@ static void expect_busy_stream_apart(struct stage s, cudaStream_t busy)
     volatile word *gate = gate_close(NULL);
     LAUNCH(store, s.first, .dst = s.x);
     clear(s.x);
-    EXPECT(dlopen("libm.so.6", RTLD_NOW));
+    open_a_library();
     MUST(cudaStreamSynchronize(busy));
     EXPECT(*own_work_done);
     expect_done(busy, gate);
@@ -231,9 +221,7 @@ void failed_launch_follows_no_barrier(void)
         if (had_work)
             LAUNCH(store, s.second, .dst = s.other);
         volatile word *gate = gate_close(NULL);
-        EXPECT(kit_launch_grid(KERNEL_store, false, 1, 4096, s.second,
-                               (struct arguments){.dst = s.x}));
-        cudaGetLastError();
+        fail_a_launch(s.second, s.x);
         clear(had_work ? s.x : s.seen);
         MUST(cudaEventRecord(new_event(0), s.first));
         expect_done(s.second, gate);
@@ -305,7 +293,7 @@ static void follow_real_barriers(struct stage s, int count)
 static void expect_apart_from_a_value_wait(cudaStream_t stream, word *flag)
 {
     MUST(DRIVER(cuStreamWaitValue32)(NULL, (CUdeviceptr)flag, 1, CU_STREAM_WAIT_VALUE_EQ));
-    EXPECT(dlopen("libm.so.6", RTLD_NOW));
+    open_a_library();
     MUST(cudaStreamSynchronize(stream));
     *(volatile word *)flag = 1;
 }
@@ -333,7 +321,7 @@ void dlopen_after_many_real_barriers_adds_no_wait(void)
     follow_a_dropped_barrier(s);
     follow_real_barriers(s, 100);
     volatile word *gate = gate_close(NULL);
-    EXPECT(dlopen("libm.so.6", RTLD_NOW));
+    open_a_library();
     expect_done(s.second, gate);
 }
 
@@ -349,6 +337,6 @@ void per_thread_stream_stays_idle_beside_another(void)
     MUST(cudaDeviceSynchronize());
     volatile word *gate = drop_behind_a_gate(s);
     on_another_thread(launch_per_thread, s.table);
-    EXPECT(dlopen("libm.so.6", RTLD_NOW));
+    open_a_library();
     expect_done(cudaStreamPerThread, gate);
 }

@@ -1,6 +1,7 @@
 #include "scenario.h"
 #include "scenarios/table.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -30,6 +31,24 @@ void expect_wait_skipped(void)
     upload(x, 1);
     gate_open(gate);
     EXPECT_EQ(download(x), 1);
+}
+
+void expect_done(cudaStream_t stream, volatile word *gate)
+{
+    MUST(cudaStreamSynchronize(stream));
+    MUST(cudaStreamQuery(stream));
+    gate_open(gate);
+}
+
+void fail_a_launch(cudaStream_t stream, word *dst)
+{
+    EXPECT(kit_launch_grid(KERNEL_store, false, 1, 4096, stream, (struct arguments){.dst = dst}));
+    cudaGetLastError();
+}
+
+void open_a_library(void)
+{
+    EXPECT(dlopen("libm.so.6", RTLD_NOW));
 }
 
 void busy_without_kernels(word *scratch, cudaStream_t stream)

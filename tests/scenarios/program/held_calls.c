@@ -93,3 +93,18 @@ void held_download_follows_no_later_write(void)
     expect_downloaded(&held, gate);
     EXPECT_EQ(download(s.x + 1), 0);
 }
+
+/* The value shows that the download came before the launch, and so before the barrier. */
+void download_before_a_launch_follows_no_later_barrier(void)
+{
+    struct stage s = set_stage();
+    struct held_copy held;
+    hold_download(&held, &s);
+    LAUNCH(store, s.first, .dst = s.x, .value = 8);
+    volatile word *gate = gate_close(s.second);
+    LAUNCH(store, s.second, .dst = s.x + 1);
+    clear(s.other);
+    let_go(&held);
+    EXPECT_EQ(*held.dst, 7);
+    expect_done(s.first, gate);
+}

@@ -19,7 +19,7 @@ void launch_seen_to_end_follows_no_later_barrier(void)
     flag = pinned_words(1);
     interrupt(LEAVING, "cuLaunchKernel", make_a_barrier_after_the_flag);
     LAUNCH(add, stage.first, .dst = flag, .src = stage.x, .value = 1);
-    expect_idle(stage.first);
+    expect_done(stage.first, gate);
     end();
 }
 
@@ -37,14 +37,19 @@ static void launch_in_first(void)
     MUST(cudaDeviceSynchronize());
 }
 
-void launch_seen_by_a_query_is_synchronized(void)
+static void set_the_flag_beside(void (*task)(void))
 {
     begin();
     flag = pinned_words(1);
     on_other(launch_in_first);
-    interrupt(LEAVING, "cuLaunchKernel", synchronize_if_busy);
+    interrupt(LEAVING, "cuLaunchKernel", task);
     LAUNCH(store, stage.first, .dst = flag, .value = 1, SLOWLY);
     end();
+}
+
+void launch_seen_by_a_query_is_synchronized(void)
+{
+    set_the_flag_beside(synchronize_if_busy);
 }
 
 static void submit_once(void *unused)
@@ -78,12 +83,7 @@ static void upload_if_busy(void)
 
 void launch_seen_by_a_query_keeps_the_next_wait(void)
 {
-    begin();
-    flag = pinned_words(1);
-    on_other(launch_in_first);
-    interrupt(LEAVING, "cuLaunchKernel", upload_if_busy);
-    LAUNCH(store, stage.first, .dst = flag, .value = 1, SLOWLY);
-    end();
+    set_the_flag_beside(upload_if_busy);
 }
 
 static void clear_x_if_busy(void)

@@ -1,7 +1,6 @@
 /* Streams keep their order and their answers when calls of two threads overlap. */
 #include "window.h"
 
-#include <pthread.h>
 #include <string.h>
 
 /* ---- What a stream answers for ---- */
@@ -43,7 +42,7 @@ void record_follows_no_later_barrier(void)
     interrupt(LEAVING, "cuEventRecord", gate_second_and_clear);
     MUST(cudaEventRecord(event, stage.first));
     MUST(cudaEventSynchronize(event));
-    expect_idle(stage.first);
+    expect_done(stage.first, gate);
     end();
 }
 
@@ -53,7 +52,7 @@ static void expect_idle_beside_legacy_work(void)
     gate = gate_close(NULL);
     clear(stage.other);
     launch_in_legacy();
-    expect_idle(stage.first);
+    expect_done(stage.first, gate);
 }
 
 void synchronize_beside_a_launch_ends_earlier_work(void)
@@ -74,32 +73,6 @@ void legacy_work_beside_a_launch_follows_earlier_work(void)
     MUST(cudaEventSynchronize(event));
     expect_idle_beside_legacy_work();
     end();
-}
-
-static word downloaded;
-
-static void *download_from_first(void *unused)
-{
-    MUST(cudaMemcpyAsync(&downloaded, stage.x, sizeof(word), cudaMemcpyDefault, stage.first));
-    return unused;
-}
-
-/* The value shows that the download came before the launch, and so before the barrier. */
-void download_before_a_launch_follows_no_later_barrier(void)
-{
-    stage = set_stage();
-    pthread_t thread;
-    LAUNCH(store, stage.first, .dst = stage.x, .value = 7);
-    volatile word *holds_download = gate_close(stage.first);
-    uint64_t before = held_calls();
-    MUST(pthread_create(&thread, NULL, download_from_first, NULL));
-    await_held_call(before);
-    LAUNCH(store, stage.first, .dst = stage.x, .value = 8);
-    make_a_barrier();
-    gate_open(holds_download);
-    MUST(pthread_join(thread, NULL));
-    EXPECT_EQ(downloaded, 7);
-    expect_idle(stage.first);
 }
 
 /* ---- Repeats that land behind a stream's own marker ---- */
@@ -157,16 +130,9 @@ void repeat_after_dlopen_is_synchronized(void)
 
 /* ---- Per-thread streams ---- */
 
-static void fail_a_launch(cudaStream_t stream)
-{
-    EXPECT(
-        kit_launch_grid(KERNEL_store, false, 1, 4096, stream, (struct arguments){.dst = stage.x}));
-    cudaGetLastError();
-}
-
 static void fail_and_synchronize_per_thread(void)
 {
-    fail_a_launch(cudaStreamPerThread);
+    fail_a_launch(cudaStreamPerThread, stage.x);
     expect_done_after(cudaStreamPerThread);
 }
 

@@ -22,6 +22,14 @@ void skip(const char *lacking);
 void expect_wait_kept(void);
 void expect_wait_skipped(void);
 
+/* Neither way of asking may need the gate to open. */
+void expect_done(cudaStream_t stream, volatile word *gate);
+
+/* A launch with too many threads. Its error is cleared. */
+void fail_a_launch(cudaStream_t stream, word *dst);
+
+void open_a_library(void);
+
 /* Keeps a stream busy for a while without a kernel, by setting `scratch`, of BUSY_WORDS. */
 #define BUSY_WORDS ((size_t)4 * MIB_WORDS)
 void busy_without_kernels(word *scratch, cudaStream_t stream);

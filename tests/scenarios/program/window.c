@@ -2,7 +2,6 @@
 
 #include "sim/sim.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
@@ -109,13 +108,6 @@ void watch_returns(void (*after)(const char *symbol, const void *caller, int res
     watch(after ? &watcher : NULL);
 }
 
-void expect_idle(cudaStream_t stream)
-{
-    MUST(cudaStreamSynchronize(stream));
-    MUST(cudaStreamQuery(stream));
-    gate_open(gate);
-}
-
 void expect_done_after(cudaStream_t stream)
 {
     MUST(cudaStreamSynchronize(stream));
@@ -125,11 +117,6 @@ void expect_done_after(cudaStream_t stream)
 void launch_in_legacy(void)
 {
     LAUNCH(store, NULL, .dst = stage.table);
-}
-
-void open_a_library(void)
-{
-    EXPECT(dlopen("libm.so.6", RTLD_NOW));
 }
 
 void make_a_barrier(void)

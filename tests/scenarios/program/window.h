@@ -28,15 +28,13 @@ void interrupt(enum moment moment, const char *symbol, void (*task)(void));
 /* In place of that, calls `after` as any call leaves the driver. NULL stops it. */
 void watch_returns(void (*after)(const char *symbol, const void *caller, int result));
 
-/* The stream does not wait for `gate`; it does wait for `done`. */
-void expect_idle(cudaStream_t stream);
+/* The stream waits for `done`. */
 void expect_done_after(cudaStream_t stream);
 
 void launch_in_legacy(void);
 void launch_in_second(void);
 void set_in_second(void);
 void work_per_thread(void);
-void open_a_library(void);
 
 /* Launches so often that the library stops reading launches, and repeats go straight on. */
 void repeat_in_first(void);
