@@ -32,13 +32,12 @@ static void settle_debt(struct call *call, const struct submission *submission)
         debt_mark(call);
 }
 
-/* A kernel outside the barrier may poll, and an upload's addresses are noted only after its call.
- */
-static bool is_visible(const struct call *call, const struct submission *submission)
+static enum in_flight in_flight_kind(const struct call *call, const struct submission *submission)
 {
-    return submission->work.reaching || submission->uses->unreadable ||
-           call->facts.kind == KIND_UPLOAD ||
-           (submission->work.kernel && call->stream && !stream_is_blocking(call->stream));
+    bool may_poll = submission->work.kernel && call->stream && !stream_is_blocking(call->stream);
+    if (submission->work.reaching || submission->uses->unreadable || may_poll)
+        return IN_FLIGHT_VISIBLE;
+    return call->facts.kind == KIND_UPLOAD ? IN_FLIGHT_UPLOAD : IN_FLIGHT_WORK;
 }
 
 void submit_before(struct call *call, struct submission *submission)
@@ -48,7 +47,7 @@ void submit_before(struct call *call, struct submission *submission)
     settle_debt(call, submission);
     /* Work that we cannot read may cross to another context. */
     in_flight_begin(is_placed(stream) && !submission->work.doubt ? stream->context : NULL,
-                    is_visible(call, submission) ? IN_FLIGHT_VISIBLE : IN_FLIGHT_WORK);
+                    in_flight_kind(call, submission));
     if (!is_placed(stream))
         route_unplaced_before(may_use_any_stream(call));
     else if (stream_is_blocking(stream))

@@ -9,9 +9,10 @@
 #include "track/context.h"
 #include "track/process.h"
 
-/* Weights, so that one sum counts both kinds. */
+/* Weights, so that one sum counts every kind. A carry errs on the safe side. */
 enum in_flight {
     IN_FLIGHT_WORK = 1,
+    IN_FLIGHT_UPLOAD = 1 << 8,  /* the addresses that it sends are noted only after its call */
     IN_FLIGHT_VISIBLE = 1 << 16 /* its effects may show before its call returns */
 };
 

@@ -171,7 +171,7 @@ struct outlook work_outlook(const struct context *context, const struct stream *
         .opaque_unfinished = opaque_at > context->waited_at,
         .reaching_unfinished = visible || context->reaching_at > context->waited_at ||
                                (context->kernel_at > context->waited_at && books_escaped_visible()),
-        .visible_in_flight = visible,
+        .visible_in_flight = visible || in_flight >= IN_FLIGHT_UPLOAD,
         .ours_unfinished = ours_at > context->waited_at,
     };
     outlook.non_blocking_may_poll =
