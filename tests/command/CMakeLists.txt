@@ -12,7 +12,5 @@ add_dependencies(test_command_run report_legacy)
 add_dependencies(test_command_doctor sim_driver_old hook_cuda10_driver)
 
 asyncfill_add_suite(test_command_compare test_compare.c shell.c
-                    ${PROJECT_SOURCE_DIR}/tools/command/compare.c
-                    ${PROJECT_SOURCE_DIR}/tools/command/text.c)
-target_include_directories(test_command_compare PRIVATE ${PROJECT_SOURCE_DIR}/tools)
-target_link_libraries(test_command_compare PRIVATE asyncfill_base)
+                    ${PROJECT_SOURCE_DIR}/tools/cli/tune/compare.c)
+target_link_libraries(test_command_compare PRIVATE asyncfill_cli_common)

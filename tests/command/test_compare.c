@@ -1,5 +1,5 @@
-#include "command/compare.h"
 #include "command/shell.h"
+#include "tune/compare.h"
 
 #include <stdio.h>
 

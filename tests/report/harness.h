@@ -3,7 +3,7 @@
 #ifndef TESTS_REPORT_HARNESS_H
 #define TESTS_REPORT_HARNESS_H
 
-#include "report/pool.h"
+#include "common/pool.h"
 #include "support/support.h"
 
 #include <jansson.h>

@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/options.h"
 #include "bench/statistics.h"
+#include "common/pool.h"
 #include "record/recorder.h"
 #include "report/commands.h"
-#include "report/pool.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>

@@ -1,0 +1,27 @@
+/* Strings, and printing users' text so that it stays text. */
+#ifndef ASYNCFILL_CLI_TEXT_H
+#define ASYNCFILL_CLI_TEXT_H
+
+#include "base/log.h"
+
+#include <stdlib.h>
+
+#define FAIL(status, ...)      \
+    do {                       \
+        log_line(__VA_ARGS__); \
+        exit(status);          \
+    } while (0)
+
+/* The string lives as long as the process. */
+char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* `text` as one word of a shell command, quoted if it needs to be. */
+const char *text_quote(const char *text);
+
+/* Prints a line to stdout, with control characters replaced. */
+void text_print(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* `status`, or a failure if it is 0 and stdout could not be written. */
+int text_finish(int status);
+
+#endif

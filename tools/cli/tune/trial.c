@@ -1,0 +1,155 @@
+#include "tune/trial.h"
+
+#include "commands.h"
+#include "common/flags.h"
+#include "common/text.h"
+#include "run/preload.h"
+#include "run/process.h"
+#include "run/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct launch {
+    const char *input;
+    const char *outputs[STANDARD_OUTPUTS];
+    const char *const *variables;
+};
+
+const char *trial_output_name(const struct subject *subject, size_t index)
+{
+    if (index < STANDARD_OUTPUTS)
+        return index == 0 ? "stdout" : "stderr";
+    return subject->files[index - STANDARD_OUTPUTS];
+}
+
+static const char *output_path(const struct subject *subject, size_t index)
+{
+    const char *name = trial_output_name(subject, index);
+    return index < STANDARD_OUTPUTS ? scratch_path(name) : name;
+}
+
+void trial_keep_input(struct subject *subject, const char *path)
+{
+    subject->input = scratch_copy(path, "stdin");
+}
+
+static void prepare(const void *state)
+{
+    const struct launch *launch = state;
+    process_redirect(STDIN_FILENO, launch->input);
+    process_redirect(STDOUT_FILENO, launch->outputs[0]);
+    process_redirect(STDERR_FILENO, launch->outputs[1]);
+    if (!launch->variables) {
+        /* In case the library is preloaded by other means. */
+        setenv(flags_variable(OPTION_MODE), "off", 1);
+        return;
+    }
+    preload_enable();
+    setenv(flags_variable(OPTION_LOG), "quiet", 1);
+    for (const char *const *variable = launch->variables; *variable; variable++)
+        putenv((char *)*variable);
+}
+
+static struct timespec last_change(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? status.st_ctim
+                                                               : (struct timespec){0};
+}
+
+/* Few programs notice a failed write, and outputs that were all cut at the same byte would agree.
+ * One that still has room to grow was not cut. */
+static void check_room(const char *path)
+{
+    static const char block[BUFSIZ];
+    sighandler_t before = signal(SIGXFSZ, SIG_IGN);
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    off_t end = lseek(file, 0, SEEK_END);
+    errno = ENOSPC; /* for a short write */
+    if (write(file, block, sizeof block) != sizeof block || ftruncate(file, end) != 0)
+        FAIL(EXIT_TROUBLE, "cannot keep all of the program's output in %s: %s; set TMPDIR", path,
+             strerror(errno));
+    close(file);
+    signal(SIGXFSZ, before);
+}
+
+/* Sets *unwritten to a named file that the run left alone: an earlier run's copy would otherwise
+ * pass for its result. The files are the user's, so they are never removed. */
+static struct ending launch(const struct subject *subject, const char *const *variables,
+                            double most_seconds, const char **unwritten)
+{
+    struct timespec before[FILES_MAX];
+    for (size_t i = 0; i < subject->file_count; i++)
+        before[i] = last_change(subject->files[i]);
+    if (subject->file_count)
+        usleep(20000); /* file times move in ticks of up to 10 ms */
+    struct launch state = {subject->input ? subject->input : "/dev/null",
+                           {output_path(subject, 0), output_path(subject, 1)},
+                           variables};
+    struct ending ending = process_run(&(struct process){
+        subject->argv, prepare, &state, subject->timeout ? subject->timeout : most_seconds});
+    if (ending.interruption)
+        process_die_by(ending.interruption);
+    for (size_t i = 0; i < STANDARD_OUTPUTS; i++)
+        check_room(state.outputs[i]);
+    for (size_t i = 0; i < subject->file_count; i++) {
+        struct timespec after = last_change(subject->files[i]);
+        if (!after.tv_sec ||
+            (after.tv_sec == before[i].tv_sec && after.tv_nsec == before[i].tv_nsec))
+            *unwritten = subject->files[i];
+    }
+    return ending;
+}
+
+static _Noreturn void give_up(const char *reason)
+{
+    scratch_keep();
+    FAIL(EXIT_FAILURE, "cannot tune: without the library, %s. Its output is in %s", reason,
+         scratch_path(""));
+}
+
+void trial_reference(struct subject *subject, int index)
+{
+    const char *unwritten = NULL;
+    struct ending ending = launch(subject, NULL, INFINITY, &unwritten);
+    if (!WIFEXITED(ending.status))
+        give_up(text_format("the program did not finish (%s)", process_describe(&ending)));
+    if (index > 0 && ending.status != subject->status)
+        give_up("the program's exit status changes from run to run");
+    if (unwritten)
+        give_up(text_format("the program does not write %s", unwritten));
+    subject->status = ending.status;
+    if (ending.seconds > subject->slowest)
+        subject->slowest = ending.seconds;
+    for (size_t i = 0; i < STANDARD_OUTPUTS + subject->file_count; i++)
+        subject->references[i][index] =
+            scratch_copy(output_path(subject, i), text_format("bare-%d-%zu", index, i));
+}
+
+struct outcome trial_run(struct subject *subject, const char *const *variables)
+{
+    const char *unwritten = NULL;
+    struct ending ending = launch(subject, variables, 10 + 10 * subject->slowest, &unwritten);
+    if (ending.status != subject->status)
+        return (struct outcome){ending.seconds, process_describe(&ending)};
+    if (unwritten)
+        return (struct outcome){ending.seconds, text_format("%s was not written", unwritten)};
+    for (size_t i = 0; i < STANDARD_OUTPUTS + subject->file_count; i++) {
+        struct comparison found =
+            compare_files(subject->references[i], output_path(subject, i), subject->ignore);
+        subject->varies[i] = found.partial;
+        if (found.difference)
+            return (struct outcome){
+                ending.seconds,
+                text_format("%s differs %s", trial_output_name(subject, i), found.difference)};
+    }
+    return (struct outcome){ending.seconds, NULL};
+}
