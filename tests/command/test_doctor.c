@@ -24,11 +24,11 @@ static const struct shell_case cases[] = {
 
     {"asyncfill doctor absent", 1, {"absent is not found"}, NULL},
     {BUILD_STATIC "asyncfill doctor ./app", 1, {"app is statically linked"}, NULL},
-    {BUILD_STATIC "asyncfill run ./app", 0, {"will not take: ./app is statically linked"}, NULL},
+    {BUILD_STATIC "asyncfill run ./app", 0, {"will have no effect: ./app is statically linked"}, NULL},
     {BUILD_STATIC "echo \"#! $PWD/app -x\" >s; chmod +x s; asyncfill doctor ./s", 1,
      {"is a script for .*/app, which is statically linked"}, NULL},
     {"echo \"#!$PWD/s\" >s; chmod +x s; asyncfill doctor ./s", 0, {"program"}, NULL},
-    {"printf '\\177ELF\\1' >app; chmod +x app; asyncfill doctor ./app", 1, {"32-bit"}, NULL},
+    {"printf '\\177ELF\\1\\1\\1' >app; truncate -s 52 app; chmod +x app; asyncfill doctor ./app", 1, {"32-bit"}, NULL},
     {"head -c 64 $APP >app; chmod +x app; asyncfill doctor ./app", 1, {"cut short"}, NULL},
     {"cp $APP app; printf '\\25' | dd of=app bs=1 seek=18 conv=notrunc; asyncfill doctor ./app", 1,
      {"another processor"}, NULL},

@@ -38,14 +38,11 @@ static const struct shell_case cases[] = {
     {"asyncfill run --no-times=1 echo ran", 2, {"'--no-times=1' takes no value"}, "^ran"},
     {"asyncfill run --frees=0 true -- ./absent", 2, {"'true', before `--`"}, NULL},
     {"asyncfill run --frees maybe -- echo ran", 2, {"'maybe', before `--`, is not"}, "^ran"},
-    {"asyncfill run --output my test -- $APP", 2, {"'test', before `--`, could be"}, NULL},
-    {"asyncfill run echo --mode=safe -- $APP", 2, {"'echo', before `--`, could be"}, NULL},
     {"mkdir a b; asyncfill run --binaries ./a ./b -- echo ran", 2, {"'./b', before `--`"}, "^ran"},
-    {"asyncfill doctor true -- $APP", 2, {"'true', before `--`"}, NULL},
     {"asyncfill run --output -- echo ran", 2, {"'--output' needs a value"}, "^ran"},
     {"asyncfill run --report --error-exitcode=9 echo ran", 2, {"'--report' needs a value"}, "^ran"},
     {"echo kind:free >p; echo kept >app; asyncfill exclude p -- app; echo status $?; cat app", 0,
-     {"no '--'", "^status 2$", "^kept$"}, NULL},
+     {"needs three paths", "^status 2$", "^kept$"}, NULL},
     {"echo kind:free >p; asyncfill exclude p $APP --help; ls", 0, {"^usage"}, "^--help"},
 
     /* The program's own arguments may hold anything. */
@@ -55,6 +52,12 @@ static const struct shell_case cases[] = {
     {"asyncfill run --frees /bin/echo -- $APP", 0, {"^-- /"}, NULL},
     {"asyncfill run --frees echo -- input", 0, {"^-- input$"}, NULL},
     {"asyncfill run env -u HOME -- echo ran", 0, {"^ran$"}, NULL},
+    {"asyncfill run env -- echo ran", 0, {"^ran$"}, "before"},
+    {"asyncfill run --frees env -- echo ran", 0, {"^ran$"}, "before"},
+    {"asyncfill run --mode observe env -- echo ran", 0, {"^ran$"}, "before"},
+    {"asyncfill run --output my env -- echo ran", 0, {"^ran$", "'env' is taken as the program"}, NULL},
+    {"asyncfill run echo --mode=safe -- $APP", 0, {"^--mode=safe -- /"}, "before"},
+    {"asyncfill doctor env -- $APP", 0, {"/env can take"}, NULL},
     {"asyncfill run ./absent -- input", 127, {"cannot run ./absent"}, NULL},
 
     /* Options and the environment. */

@@ -40,7 +40,7 @@ static const struct shell_case cases[] = {
     {TUNE "--file f true", 1, {"does not write f"}, NULL},
     {TUNE "sh -c 'mkdir once'", 1, {"exit status changes"}, NULL},
     {TUNE "--frees true -- ./absent", 127, {"cannot run ./absent"}, NULL},
-    {TUNE "--file a test -- $APP", 2, {"'test', before `--`"}, NULL},
+    {TUNE "--file a b -- $APP", 2, {"'b', before `--`"}, NULL},
     {TUNE "./absent", 127, {"cannot run"}, NULL},
     {TUNE FIXED "true >/dev/full", 1, {"cannot write the output"}, NULL},
     {"trap '' XFSZ; ulimit -f 64; " TUNE FIXED "sh -c 'seq 99999 2>&-; echo $ASYNCFILL_MODE 2>&-; true'",

@@ -1,6 +1,6 @@
-#include "commands.h"
 #include "common/text.h"
 #include "report/commands.h"
+#include "subcommands.h"
 
 #include <stdio.h>
 #include <stdlib.h>

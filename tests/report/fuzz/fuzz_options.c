@@ -16,8 +16,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     *LIST_ADD(variables) = NULL;
 
-    struct settings settings;
-    settings_parse(&settings, (int)arguments.count, arguments.items);
+    struct settings settings = {0};
+    struct syntax syntax = {"", OPERANDS_FILES, {settings_flags(&settings)}};
+    flags_read(&syntax, (int)arguments.count, arguments.items);
     options_load(variables.items);
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         const struct option_row *row = &option_rows[id];

@@ -1,8 +1,8 @@
 #include "common/flags.h"
 
-#include "commands.h"
-#include "common/text.h"
-#include "run/inspect.h"
+#include "base/options.h"
+#include "common/path.h"
+#include "subcommands.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -10,200 +10,217 @@
 #include <string.h>
 #include <unistd.h>
 
+/* What getopt_long returns. */
 enum {
-    OWN_FLAGS_MAX = 16,
-    /* What getopt_long returns: one of these plus an index. */
-    SET = 0x100,
-    CLEAR = 0x200,
-    OWN = 0x300
+    FOUND_OPERAND = 1,
+    FOUND_FLAG = 0x100 /* plus its index */
 };
 
-const char *flags_variable(enum option_id id)
-{
-    return text_format(OPTION_PREFIX "%s", option_rows[id].name);
-}
+struct binding {
+    const struct flag_set *set;
+    const struct flag *flag;
+    const char *implied; /* the value if none is given */
+};
 
-static const char *flag_name(enum option_id id)
-{
-    char *name = text_format("%s", option_rows[id].name);
-    for (char *letter = name; *letter; letter++)
-        *letter = (char)(*letter == '_' ? '-' : tolower((unsigned char)*letter));
-    return name;
-}
+struct parser {
+    enum operands operands;
+    int argc;
+    char **argv;
+    LIST(struct option) options;
+    LIST(struct binding) bindings; /* one for each option */
+    const struct flag *last;       /* the latest that was read */
+};
 
-static void print_option(enum option_id id)
+static bool value_is(const struct flag *flag, const char *name)
 {
-    static const char *const value_names[] = {
-        [TYPE_SIZE] = "SIZE", [TYPE_COUNT] = "N", [TYPE_TEXT] = "PATH"};
-    const struct option_row *row = &option_rows[id];
-    if (row->type == TYPE_SWITCH)
-        printf("  --%s, --no-%s", flag_name(id), flag_name(id));
-    else
-        printf("  --%s %s", flag_name(id), *row->choices ? row->choices : value_names[row->type]);
-    if (row->type == TYPE_SWITCH)
-        printf(" (default: %s)", strcmp(row->fallback, "1") == 0 ? "on" : "off");
-    else if (*row->fallback)
-        printf(" (default: %s)", row->fallback);
-    printf("\n      %s\n", row->help);
+    return flag->value && strcmp(flag->value, name) == 0;
 }
 
 static void print_help(const struct syntax *syntax)
 {
     printf("usage: asyncfill %s\n\n", syntax->usage);
-    for (const struct flag *flag = syntax->flags; flag->name; flag++)
-        printf("  --%s%s%s\n      %s\n", flag->name, flag->value ? " " : "",
-               flag->value ? flag->value : "", flag->help);
-    printf("%sThe library's options, which override the " OPTION_PREFIX "* variables:\n",
-           syntax->flags->name ? "\n" : "");
-    for (enum option_id id = 0; id < OPTION_COUNT; id++)
-        print_option(id);
-}
-
-static void fill_table(struct option *table, const struct flag *flags)
-{
-    *table++ = (struct option){"help", no_argument, NULL, 'h'};
-    for (int i = 0; i < OWN_FLAGS_MAX && flags[i].name; i++)
-        *table++ = (struct option){flags[i].name, flags[i].value ? required_argument : no_argument,
-                                   NULL, OWN + i};
-    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        bool is_switch = option_rows[id].type == TYPE_SWITCH;
-        *table++ = (struct option){flag_name(id), is_switch ? optional_argument : required_argument,
-                                   NULL, SET + (int)id};
-        if (is_switch)
-            *table++ = (struct option){text_format("no-%s", flag_name(id)), no_argument, NULL,
-                                       CLEAR + (int)id};
+    for (const struct flag_set *set = syntax->sets; set->flags; set++) {
+        if (set->heading)
+            printf("%s%s\n", set == syntax->sets ? "" : "\n", set->heading);
+        for (const struct flag *flag = set->flags; flag->name; flag++) {
+            printf("  --%s%s%s", flag->name, flag->value ? " " : "",
+                   flag->value ? flag->value : "");
+            if (value_is(flag, FLAG_SWITCH))
+                printf(", --no-%s", flag->name);
+            printf("\n      %s\n", flag->help);
+        }
     }
 }
 
-static void set_option(enum option_id id, const char *text)
+static void add_option(struct parser *parser, const char *name, int has_arg, struct binding binding)
 {
-    uint64_t number = 0;
-    if (!option_parse(id, text, &number)) {
-        char valid[128];
-        option_describe(id, valid, sizeof valid);
-        FAIL(EXIT_USAGE, "--%s takes %s, not '%s'", flag_name(id), valid, text);
+    int found = FOUND_FLAG + (int)parser->bindings.count;
+    *LIST_ADD(parser->options) = (struct option){name, has_arg, NULL, found};
+    *LIST_ADD(parser->bindings) = binding;
+}
+
+static void add_set(struct parser *parser, const struct flag_set *set)
+{
+    for (const struct flag *flag = set->flags; flag->name; flag++) {
+        int has_arg = flag->value ? required_argument : no_argument;
+        if (value_is(flag, FLAG_SWITCH)) {
+            has_arg = optional_argument;
+            add_option(parser, pool_format("no-%s", flag->name), no_argument,
+                       (struct binding){set, flag, "0"});
+        }
+        add_option(parser, flag->name, has_arg, (struct binding){set, flag, "1"});
     }
-    setenv(flags_variable(id), text, 1);
+}
+
+/* "" past the end. */
+static const char *word_at(const struct parser *parser, int index)
+{
+    return index < parser->argc ? parser->argv[index] : "";
 }
 
 static bool is_dashes(const char *word)
 {
-    return word && strcmp(word, "--") == 0;
+    return strcmp(word, "--") == 0;
 }
 
-/* Whether it is `--` or one of the table's flags. */
-static bool is_ours(const struct option *table, const char *word)
+static bool is_flag(const struct parser *parser, const char *word)
 {
-    if (!word || strncmp(word, "--", 2) != 0)
-        return false;
-    size_t length = strcspn(word + 2, "=");
-    for (; table->name; table++)
-        if (strlen(table->name) == length && strncmp(table->name, word + 2, length) == 0)
+    size_t length = strcspn(word, "=");
+    for (const struct option *known = parser->options.items; known->name; known++)
+        if (strlen(known->name) + 2 == length && strncmp(word, "--", 2) == 0 &&
+            strncmp(word + 2, known->name, length - 2) == 0)
             return true;
-    return is_dashes(word);
+    return false;
 }
 
 static bool is_on_or_off(const char *word)
 {
     uint64_t number = 0;
-    return word && option_parse_switch(word, &number);
+    return option_parse_switch(word, &number);
 }
 
-/* The value of the flag that getopt_long has just read from `word`, or NULL. */
-static const char *take_value(const struct option *table, const struct option *flag,
-                              const char *word, char **argv, bool needs_program)
+/* Whether the on or off that follows a flag is rather an operand: `diff --no-times off on` may name
+ * two folders, and `true` is a program too, which as the last word has no other to leave that to.
+ */
+static bool next_is_operand(const struct parser *parser, int has_arg)
 {
-    if (optarg && !strchr(word, '=') && is_ours(table, optarg))
-        FAIL(EXIT_USAGE, "'%s' needs a value, but '%s' follows it", word, optarg);
-    const char *next = argv[optind];
-    if (optarg || !is_on_or_off(next))
-        return optarg;
-    /* true, false and yes are programs too, and the last word has no other to leave that to. */
-    bool may_be_program = needs_program || flag->has_arg == no_argument;
-    if (may_be_program && !argv[optind + 1] && inspect_find(next))
-        return NULL;
-    if (flag->has_arg == no_argument)
-        FAIL(EXIT_USAGE, "'%s' takes no value; if '%s' is the program, put `--` before it", word,
-             next);
-    return argv[optind++];
+    const char *next = word_at(parser, optind);
+    if (parser->operands == OPERANDS_FILES)
+        return access(next, F_OK) == 0;
+    return (parser->operands == OPERANDS_PROGRAM || has_arg == no_argument) &&
+           optind + 1 == parser->argc && path_find_program(next);
 }
 
-/* A `--` after the first plain word is either the program's own argument, or ours, with that word
- * astray. */
-static void refuse_stray_word(const struct option *table, char **words)
+/* For the flag that getopt_long has just read from `word`. Returns NULL, or what is wrong. */
+static const char *read_flag(struct parser *parser, const char *word, int index)
 {
-    char **dashes = words;
-    while (*dashes && !is_dashes(*dashes))
-        dashes++;
-    if (!*dashes)
-        return;
-    bool found = inspect_find(*words);
-    bool other_found = dashes[1] && inspect_find(dashes[1]);
-    if (strchr(*words, '/') && (found || !other_found))
-        return;
-    if (!found)
-        FAIL(EXIT_USAGE, "'%s', before `--`, is not an option, a value of one, or a program",
-             *words);
-    if (is_on_or_off(*words) || (other_found && is_ours(table, words[1])))
-        FAIL(EXIT_USAGE,
-             "'%s', before `--`, could be a stray word or the program: remove it, or put `--` "
-             "before it",
-             *words);
-}
-
-static _Noreturn void refuse_flag(const char *command, const char *word, int found)
-{
-    const char *why = optopt >= SET ? "takes no value" : "is not an option";
-    FAIL(EXIT_USAGE, "'%s' %s; see `asyncfill %s --help`", word,
-         found == ':' ? "needs a value" : why, command);
-}
-
-static char **parse(const struct syntax *syntax, void *state, int argc, char **argv,
-                    bool needs_program)
-{
-    struct option table[2 * OPTION_COUNT + OWN_FLAGS_MAX + 2] = {0};
-    fill_table(table, syntax->flags);
-    opterr = 0;
-    const char *word = argv[optind];
-    for (int found, index = 0; (found = getopt_long(argc, argv, "+:h", table, &index)) != -1;
-         word = argv[optind]) {
-        if (found == 'h') {
-            print_help(syntax);
-            exit(text_finish(EXIT_SUCCESS));
-        }
-        if (found < SET)
-            refuse_flag(argv[0], word, found);
-        const char *value = take_value(table, &table[index], word, argv, needs_program);
-        if (found >= OWN)
-            syntax->take(state, (size_t)(found - OWN), value);
-        else if (found >= CLEAR)
-            set_option((enum option_id)(found - CLEAR), "0");
-        else
-            set_option((enum option_id)(found - SET), value ? value : "1");
+    const struct binding *binding = &parser->bindings.items[index];
+    const struct flag_set *set = binding->set;
+    int has_arg = parser->options.items[index].has_arg;
+    const char *value = optarg ? optarg : binding->implied;
+    const char *next = word_at(parser, optind);
+    if (optarg && !strchr(word, '=') && (is_dashes(optarg) || is_flag(parser, optarg)))
+        return pool_format("'%s' needs a value, but '%s' follows it", word, optarg);
+    if (!optarg && is_on_or_off(next) && !next_is_operand(parser, has_arg)) {
+        if (has_arg == no_argument)
+            return pool_format("'%s' takes no value; if '%s' is not one, put `--` before it", word,
+                               next);
+        value = parser->argv[optind++];
     }
-    if (!is_dashes(word))
-        refuse_stray_word(table, argv + optind);
-    if (needs_program && !argv[optind])
-        FAIL(EXIT_USAGE, "%s needs a program, as in `asyncfill %s -- ./app`", argv[0], argv[0]);
-    options_load(environ);
-    return argv + optind;
+    parser->last = binding->flag;
+    const char *takes = set->take(set->state, (size_t)(binding->flag - set->flags), value);
+    return takes ? pool_format("--%s takes %s, not '%s'", binding->flag->name, takes, value) : NULL;
 }
 
-char **flags_parse(const struct syntax *syntax, void *state, int argc, char **argv)
+static const char *refuse_flag(const struct parser *parser, const char *word, int found)
 {
-    return parse(syntax, state, argc, argv, false);
+    const char *why = optopt >= FOUND_FLAG ? "takes no value" : "is not an option";
+    return pool_format("'%s' %s; see `asyncfill %s --help`", word,
+                       found == ':' ? "needs a value" : why, parser->argv[0]);
 }
 
-char **flags_parse_program(const struct syntax *syntax, void *state, int argc, char **argv)
+/* A `--` after the first plain word is the program's own, as in `srun -- ./app`, unless that word
+ * is no program, or reads as the value of the flag before it. */
+static const char *check_program(const struct parser *parser)
 {
-    return parse(syntax, state, argc, argv, true);
+    const char *word = word_at(parser, optind);
+    int dashes = optind;
+    while (dashes < parser->argc && !is_dashes(parser->argv[dashes]))
+        dashes++;
+    if (dashes == parser->argc)
+        return NULL;
+    bool other_found = path_find_program(word_at(parser, dashes + 1));
+    if (!path_find_program(word) && (other_found || !strchr(word, '/')))
+        return pool_format("'%s', before `--`, is not an option, a value of one, or a program",
+                           word);
+    const struct flag *last = parser->last;
+    if (last && is_on_or_off(word))
+        return pool_format("'%s', before `--`, could be a stray value or the program: remove it, "
+                           "or put `--` before it",
+                           word);
+    /* A path with an unquoted space, or a glob, leaves such a word. */
+    if (last && other_found && dashes == optind + 1 && !strchr(word, '/') &&
+        (value_is(last, "PATH") || value_is(last, "FILE") || value_is(last, "DIR")))
+        log_line("'%s' is taken as the program, not as part of --%s; put `--` before it to say so",
+                 word, last->name);
+    return NULL;
 }
 
-unsigned flags_number(const char *flag, const char *text, unsigned least, unsigned most)
+struct command_line flags_read(const struct syntax *syntax, int argc, char **argv)
+{
+    struct parser parser = {.operands = syntax->operands, .argc = argc, .argv = argv};
+    for (const struct flag_set *set = syntax->sets; set->flags; set++)
+        add_set(&parser, set);
+    *LIST_ADD(parser.options) = (struct option){"help", no_argument, NULL, 'h'};
+    *LIST_ADD(parser.options) = (struct option){0};
+
+    struct command_line line = {0};
+    bool mixed = syntax->operands == OPERANDS_FILES;
+    const char *word = word_at(&parser, 1);
+    optind = 0; /* makes glibc start afresh */
+    for (int found;
+         (found = getopt_long(argc, argv, mixed ? "-:h" : "+:h", parser.options.items, NULL)) != -1;
+         word = word_at(&parser, optind)) {
+        if (found == FOUND_OPERAND)
+            *LIST_ADD(line.operands) = optarg;
+        else if (found == 'h')
+            line.help = true;
+        else
+            line.problem = found < FOUND_FLAG ? refuse_flag(&parser, word, found)
+                                              : read_flag(&parser, word, found - FOUND_FLAG);
+        if (line.help || line.problem)
+            return line;
+    }
+    if (!mixed && !is_dashes(word))
+        line.problem = check_program(&parser);
+    if (syntax->operands == OPERANDS_PROGRAM && optind == argc)
+        line.problem =
+            pool_format("%s needs a program, as in `asyncfill %s -- ./app`", *argv, *argv);
+    while (optind < argc)
+        *LIST_ADD(line.operands) = argv[optind++];
+    *LIST_ADD(line.operands) = NULL;
+    line.operands.count--;
+    return line;
+}
+
+struct words flags_parse(const struct syntax *syntax, int argc, char **argv)
+{
+    struct command_line line = flags_read(syntax, argc, argv);
+    if (line.problem)
+        FAIL(EXIT_USAGE, "%s", pool_printable(line.problem));
+    if (line.help) {
+        print_help(syntax);
+        exit(text_finish(EXIT_SUCCESS));
+    }
+    return line.operands;
+}
+
+const char *flags_number(const char *text, unsigned least, unsigned most, unsigned *number)
 {
     char *end = NULL;
-    unsigned long number = strtoul(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || number < least || number > most)
-        FAIL(EXIT_USAGE, "--%s takes %u to %u, not '%s'", flag, least, most, text);
-    return (unsigned)number;
+    unsigned long read = strtoul(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || read < least || read > most)
+        return pool_format("%u to %u", least, most);
+    *number = (unsigned)read;
+    return NULL;
 }

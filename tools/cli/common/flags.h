@@ -1,8 +1,13 @@
-/* Command-line flags: a subcommand's own, and one for each row of the option table. */
+/* The flag parser of every subcommand. */
 #ifndef ASYNCFILL_CLI_FLAGS_H
 #define ASYNCFILL_CLI_FLAGS_H
 
-#include "base/options.h"
+#include "common/text.h"
+
+#include <stdbool.h>
+
+/* The value of a flag that is "1" if given bare, and "0" as --no-NAME. */
+#define FLAG_SWITCH "[on|off]"
 
 struct flag {
     const char *name;
@@ -10,23 +15,39 @@ struct flag {
     const char *help;
 };
 
-struct syntax {
-    const char *usage;
+struct flag_set {
     const struct flag *flags; /* ends with a NULL name */
-    void (*take)(void *state, size_t flag, const char *value);
+    /* Returns NULL, or what the flag takes, as in "--top takes ...". */
+    const char *(*take)(void *state, size_t flag, const char *value);
+    void *state;
+    const char *heading; /* in the help; may be NULL */
 };
 
-/* Gives the subcommand's flags to `take`, puts the library's into the environment and loads
- * option_values from there. Returns the arguments that follow. Exits on --help or a mistake. */
-char **flags_parse(const struct syntax *syntax, void *state, int argc, char **argv);
+enum operands {
+    OPERANDS_FILES,   /* may be mixed with the flags */
+    OPERANDS_PROGRAM, /* ends the flags; the words after it are its own */
+    OPERANDS_OPTIONAL_PROGRAM
+};
 
-/* The same, where a program must follow. */
-char **flags_parse_program(const struct syntax *syntax, void *state, int argc, char **argv);
+struct syntax {
+    const char *usage;
+    enum operands operands;
+    struct flag_set sets[4]; /* ends with an empty one */
+};
 
-/* The value of a flag that takes a whole number. Exits if it is out of range. */
-unsigned flags_number(const char *flag, const char *text, unsigned least, unsigned most);
+struct command_line {
+    const char *problem; /* NULL if there is none */
+    bool help;
+    struct words operands; /* followed by a NULL */
+};
 
-/* "ASYNCFILL_COPY_MAX" for OPTION_COPY_MAX. */
-const char *flags_variable(enum option_id id);
+/* Gives each flag to its set. argv[0] is the subcommand. */
+struct command_line flags_read(const struct syntax *syntax, int argc, char **argv);
+
+/* The same, but returns the operands, and exits on --help or a mistake. */
+struct words flags_parse(const struct syntax *syntax, int argc, char **argv);
+
+/* For `take`: reads a whole number. */
+const char *flags_number(const char *text, unsigned least, unsigned most, unsigned *number);
 
 #endif

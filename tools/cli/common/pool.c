@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -33,16 +32,23 @@ void *pool_copy(const void *data, size_t size)
     return memcpy(pool_zeroed(size + 1, 1), data, size);
 }
 
+char *pool_vformat(const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    size_t size = length < 0 ? 1 : (size_t)length + 1;
+    char *text = pool_zeroed(size, 1);
+    vsnprintf(text, size, format, arguments);
+    return text;
+}
+
 char *pool_format(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    size_t size = length < 0 ? 1 : (size_t)length + 1;
-    char *text = pool_zeroed(size, 1);
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
+    char *text = pool_vformat(format, arguments);
     va_end(arguments);
     return text;
 }
@@ -97,9 +103,19 @@ void pool_defer(void (*release)(void *), void *object)
     blocks->release = release;
 }
 
+const void *pool_mark(void)
+{
+    return blocks;
+}
+
 void pool_release(void)
 {
-    while (blocks) {
+    pool_release_to(NULL);
+}
+
+void pool_release_to(const void *mark)
+{
+    while (blocks != mark) {
         struct block *block = blocks;
         blocks = block->next;
         if (block->release) {

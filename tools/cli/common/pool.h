@@ -2,11 +2,14 @@
 #ifndef ASYNCFILL_CLI_POOL_H
 #define ASYNCFILL_CLI_POOL_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 void *pool_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *pool_copy(const void *data, size_t size) __attribute__((returns_nonnull));
 char *pool_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *pool_vformat(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Valid UTF-8 with nothing in it that could drive a terminal or reorder a line. */
 char *pool_printable(const char *text) __attribute__((returns_nonnull));
@@ -14,6 +17,10 @@ char *pool_printable(const char *text) __attribute__((returns_nonnull));
 /* Has pool_release call release(object). */
 void pool_defer(void (*release)(void *), void *object);
 void pool_release(void);
+
+/* pool_release_to releases only what came after its mark. */
+const void *pool_mark(void);
+void pool_release_to(const void *mark);
 
 #define LIST(type)    \
     struct {          \

@@ -3,6 +3,7 @@
 #define ASYNCFILL_CLI_TEXT_H
 
 #include "base/log.h"
+#include "common/pool.h"
 
 #include <stdlib.h>
 
@@ -12,8 +13,10 @@
         exit(status);          \
     } while (0)
 
-/* The string lives as long as the process. */
-char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+struct words {
+    char **items; /* a LIST */
+    size_t count;
+};
 
 /* `text` as one word of a shell command, quoted if it needs to be. */
 const char *text_quote(const char *text);

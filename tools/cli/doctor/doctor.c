@@ -1,12 +1,12 @@
 /* asyncfill doctor: checks each thing that a preloaded run depends on. */
 #include "base/driver.h"
-#include "commands.h"
-#include "common/flags.h"
-#include "common/text.h"
+#include "common/library_flags.h"
+#include "common/path.h"
 #include "run/inspect.h"
 #include "run/preload.h"
 #include "run/process.h"
 #include "run/scratch.h"
+#include "subcommands.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -32,7 +32,7 @@ static const char *error_name(CUresult error)
 {
     const char *name = NULL;
     driver.error_name(error, &name);
-    return name ? name : text_format("error %d", error);
+    return name ? name : pool_format("error %d", error);
 }
 
 static bool check_driver(void)
@@ -46,7 +46,7 @@ static bool check_driver(void)
     const char *missing = driver_bind(library, dlsym);
     if (missing) {
         say(false, "driver",
-            text_format("too old (it has no %s): programs run unchanged", missing));
+            pool_format("too old (it has no %s): programs run unchanged", missing));
         say_more("Install one for " DRIVER_OLDEST " or later.");
         return false;
     }
@@ -55,7 +55,7 @@ static bool check_driver(void)
     Dl_info file = {.dli_fname = DRIVER_SONAME};
     dladdr((void *)driver.version, &file);
     say(true, "driver",
-        text_format("for CUDA %d.%d, %s", version / 1000, version % 1000 / 10, file.dli_fname));
+        pool_format("for CUDA %d.%d, %s", version / 1000, version % 1000 / 10, file.dli_fname));
     if (!driver.function_parameter)
         say_more("Before CUDA 12.4 it cannot describe kernels' arguments, so overlap and force "
                  "keep barriers.");
@@ -74,8 +74,8 @@ static void describe_device(int index)
     driver.device_attribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
     driver.device_attribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
     driver.device_memory(&bytes, device);
-    say(true, text_format("GPU %d", index),
-        text_format("%s, compute capability %d.%d, %zu MiB", name, major, minor, bytes >> 20));
+    say(true, pool_format("GPU %d", index),
+        pool_format("%s, compute capability %d.%d, %zu MiB", name, major, minor, bytes >> 20));
 }
 
 static bool check_devices(void)
@@ -88,10 +88,10 @@ static bool check_devices(void)
         describe_device(i);
     if (count > 0)
         return true;
-    say(false, "GPU", text_format("none can be used: %s", error_name(result)));
+    say(false, "GPU", pool_format("none can be used: %s", error_name(result)));
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     if (visible)
-        say_more(text_format("CUDA_VISIBLE_DEVICES is '%s'.", visible));
+        say_more(pool_format("CUDA_VISIBLE_DEVICES is '%s'.", visible));
     return false;
 }
 
@@ -100,8 +100,8 @@ static void prepare_self_test(const void *engine)
     process_redirect(STDERR_FILENO, scratch_path("self-test"));
     preload_enable();
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
-        unsetenv(flags_variable(id));
-    setenv(flags_variable(OPTION_ENGINE), engine, 1);
+        unsetenv(library_variable(id));
+    setenv(library_variable(OPTION_ENGINE), engine, 1);
 }
 
 /* The library's exit summary is the proof that the calls went through it. */
@@ -124,7 +124,7 @@ static bool check_self_test(const char *engine)
     if (ending.status != 0)
         finding = process_describe(&ending);
     bool good = say(ending.status == 0 && hooked, "self-test",
-                    text_format("engine %s: %s", engine, finding));
+                    pool_format("engine %s: %s", engine, finding));
     for (char *rest = output, *line; (line = strtok_r(rest, "\n", &rest));)
         say_more(line);
     return good;
@@ -134,34 +134,35 @@ static void print_settings(void)
 {
     say(true, "settings", "(* marks those that you set)");
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
-        say_more(text_format("%s=%s%s", flags_variable(id), option_values[id].text,
+        say_more(pool_format("%s=%s%s", library_variable(id), option_values[id].text,
                              option_values[id].given ? " *" : ""));
     static const char *const related[] = {"CUDA_LAUNCH_BLOCKING", "LD_PRELOAD"};
     for (size_t i = 0; i < sizeof related / sizeof *related; i++)
         if (getenv(related[i]))
-            say_more(text_format("%s=%s *", related[i], getenv(related[i])));
+            say_more(pool_format("%s=%s *", related[i], getenv(related[i])));
 }
 
 static bool check_program(const char *program)
 {
-    const char *path = inspect_find(program);
+    const char *path = path_find_program(program);
     if (!path)
-        return say(false, "program", text_format("%s is not found, or not executable", program));
+        return say(false, "program", pool_format("%s is not found, or not executable", program));
     const char *obstacle = inspect_obstacle(path);
     return say(!obstacle, "program",
-               text_format("%s %s", path, obstacle ? obstacle : "can take the preload"));
+               pool_format("%s %s", path, obstacle ? obstacle : "can take the preload"));
 }
 
 int doctor_command(int argc, char **argv)
 {
-    static const struct flag none[1];
-    static const struct syntax syntax = {
+    struct syntax syntax = {
         "doctor [options] [PROGRAM]\n"
         "Checks the driver, the GPU and the library, shows the settings in force, and says if the\n"
         "program cannot take a preload. The program is not run. Exits with 1 on a problem.",
-        none, NULL};
-    char **program = flags_parse(&syntax, NULL, argc, argv);
-    say(true, "library", text_format("%s, version " COMMAND_VERSION, preload_library()));
+        OPERANDS_OPTIONAL_PROGRAM,
+        {library_flags()}};
+    char **program = flags_parse(&syntax, argc, argv).items;
+    options_load(environ);
+    say(true, "library", pool_format("%s, version " COMMAND_VERSION, preload_library()));
     bool good =
         check_driver() && check_devices() && check_self_test("auto") && check_self_test("kernel");
     print_settings();

@@ -1,8 +1,8 @@
 /* Makes the calls that the library rewrites, as a program that opens the driver itself would, and
  * checks what arrives. */
 #include "base/driver.h"
-#include "commands.h"
 #include "common/text.h"
+#include "subcommands.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

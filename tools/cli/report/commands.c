@@ -1,6 +1,5 @@
 #include "report/commands.h"
 
-#include "base/log.h"
 #include "report/report.h"
 #include "report/suppress.h"
 
@@ -9,37 +8,21 @@
 #include <sys/stat.h>
 
 struct job {
-    struct settings settings;
+    struct settings *settings;
     struct report reports[2];
     size_t report_count; /* 1 for `report`, 2 for `diff` */
     bool complete;       /* every input could be read */
 };
 
-static const char *check_settings(const struct job *job)
+static bool load(struct job *job, struct words inputs, const struct patterns *suppressions)
 {
-    const struct settings *settings = &job->settings;
-    if (job->report_count == 1 && !settings->inputs.count)
-        return "report needs a record, or a folder of them; ASYNCFILL_OUTPUT=PATH makes one";
-    if (job->report_count == 2 && settings->inputs.count != 2)
-        return "diff needs two runs, each a record or a folder of them";
-    if (job->report_count == 2 && settings->format > FORMAT_JSON)
-        return "diff writes text or json";
-    return settings_check_folders(settings);
-}
-
-static bool load(struct job *job)
-{
-    struct settings *settings = &job->settings;
-    const struct patterns *suppressions = NULL;
-    if (settings->suppressions && !(suppressions = suppress_load(settings->suppressions)))
-        return false;
+    struct settings *settings = job->settings;
     /* Text and JSON need no events, and are quicker for not reading them. */
     job->reports[0].checks_totals = job->reports[1].checks_totals =
         settings->error_exitcode || settings->format > FORMAT_JSON;
     job->complete = true;
-    for (size_t i = 0; i < settings->inputs.count; i++)
-        job->complete &=
-            inputs_add(&job->reports[i % job->report_count], settings->inputs.items[i]);
+    for (size_t i = 0; i < inputs.count; i++)
+        job->complete &= inputs_add(&job->reports[i % job->report_count], inputs.items[i]);
     for (size_t i = 0; i < job->report_count; i++) {
         if (!job->reports[i].processes.count)
             return false;
@@ -80,7 +63,7 @@ static bool write_job(FILE *out, const struct job *job)
     };
     if (job->report_count == 2)
         return diff_write(out, &job->reports[0], &job->reports[1]);
-    writers[job->settings.format](out, &job->reports[0]);
+    writers[job->settings->format](out, &job->reports[0]);
     return is_over_threshold(&job->reports[0]);
 }
 
@@ -105,7 +88,7 @@ static bool gate_saw_everything(const struct job *job)
     const struct report *reports = job->reports;
     if (reports[0].partial || reports[1].partial)
         log_line("failing: --error-exitcode needs every input whole");
-    else if ((reports[0].unfinished || reports[1].unfinished) && !job->settings.allow_unfinished)
+    else if ((reports[0].unfinished || reports[1].unfinished) && !job->settings->allow_unfinished)
         log_line("failing: a process did not reach exit, so its record is partial; "
                  "--allow-unfinished accepts that");
     else
@@ -115,7 +98,7 @@ static bool gate_saw_everything(const struct job *job)
 
 static int deliver(FILE *out, const struct job *job)
 {
-    const struct settings *settings = &job->settings;
+    const struct settings *settings = job->settings;
     if (settings->output && !(out = open_output(settings->output)))
         return REPORT_FAILED;
     bool failing = write_job(out, job);
@@ -127,53 +110,87 @@ static int deliver(FILE *out, const struct job *job)
         return REPORT_FAILED;
     }
     if (failing && settings->error_exitcode)
-        return settings->error_exitcode;
+        return (int)settings->error_exitcode;
     if (settings->error_exitcode && !gate_saw_everything(job))
         return REPORT_FAILED;
     return job->complete ? REPORT_OK : REPORT_FAILED;
 }
 
-static int run_job(FILE *out, struct job *job, const char *usage, int argc, char **argv)
+static int run_job(FILE *out, struct job *job, struct words inputs,
+                   const struct patterns *suppressions)
 {
-    const char *problem = settings_parse(&job->settings, argc, argv);
-    if (!problem && job->settings.help) {
-        fprintf(out, "usage: asyncfill %s\n\n", usage);
-        settings_print_flags(out);
-        return REPORT_OK;
-    }
-    if (problem || (problem = check_settings(job))) {
-        log_line("%s", pool_printable(problem));
-        return REPORT_USAGE;
-    }
-    return load(job) ? deliver(out, job) : REPORT_FAILED;
+    return load(job, inputs, suppressions) ? deliver(out, job) : REPORT_FAILED;
 }
 
-static int run(FILE *out, size_t report_count, const char *usage, int argc, char **argv)
+int report_write(FILE *out, struct settings *settings, struct words records,
+                 const struct patterns *suppressions)
 {
-    struct job job = {.report_count = report_count};
-    int result = run_job(out, &job, usage, argc, argv);
-    pool_release();
+    return run_job(out, &(struct job){.settings = settings, .report_count = 1}, records,
+                   suppressions);
+}
+
+static const char *take_output(void *settings, size_t flag, const char *value)
+{
+    (void)flag;
+    return settings_take_output(settings, value);
+}
+
+static int run_subcommand(size_t report_count, const char *usage, int argc, char **argv)
+{
+    static const struct flag output[] = {{"output", "FILE", "Write there instead of to stdout."},
+                                         {NULL, NULL, NULL}};
+    const void *mark = pool_mark();
+    struct settings settings = {0};
+    struct syntax syntax = {
+        usage, OPERANDS_FILES, {{output, take_output, &settings, NULL}, settings_flags(&settings)}};
+    struct words inputs = flags_parse(&syntax, argc, argv);
+    settings_check(&settings);
+    if (report_count == 1 && !inputs.count)
+        FAIL(REPORT_USAGE,
+             "report needs a record, or a folder of them; ASYNCFILL_OUTPUT=PATH makes one");
+    if (report_count == 2 && inputs.count != 2)
+        FAIL(REPORT_USAGE, "diff needs two runs, each a record or a folder of them");
+    if (report_count == 2 && settings.format > FORMAT_JSON)
+        FAIL(REPORT_USAGE, "diff writes text or json");
+    struct job job = {.settings = &settings, .report_count = report_count};
+    const struct patterns *suppressions = NULL;
+    int result = REPORT_FAILED;
+    if (!settings.suppressions || (suppressions = suppress_load(settings.suppressions)))
+        result = run_job(stdout, &job, inputs, suppressions);
+    pool_release_to(mark);
     return result;
-}
-
-int report_command_to(FILE *out, int argc, char **argv)
-{
-    return run(out, 1,
-               "report [options] FILES|DIR\n"
-               "Ranks the call sites in the records by the time that could be recovered.",
-               argc, argv);
 }
 
 int report_command(int argc, char **argv)
 {
-    return report_command_to(stdout, argc, argv);
+    return run_subcommand(
+        1,
+        "report [options] FILES|DIR\n"
+        "Ranks the call sites in the records by the time that could be recovered.",
+        argc, argv);
 }
 
 int diff_command(int argc, char **argv)
 {
-    return run(stdout, 2,
-               "diff [options] A B\n"
-               "Compares two runs, each a record or a folder of them. The threshold is then the\n"
-               "growth to let pass, and only a new race counts.",
-               argc, argv);
+    return run_subcommand(
+        2,
+        "diff [options] A B\n"
+        "Compares two runs, each a record or a folder of them. The threshold is then the\n"
+        "growth to let pass, and only a new race counts.",
+        argc, argv);
+}
+
+int exclude_command(int argc, char **argv)
+{
+    static const struct syntax syntax = {
+        .usage = "exclude PATTERNS PROGRAM OUTPUT\n"
+                 "Finds the call sites in PROGRAM and its libraries that match a suppressions "
+                 "file, and\n"
+                 "writes them to OUTPUT. With ASYNCFILL_EXCLUDE=OUTPUT they are never rewritten.",
+        .operands = OPERANDS_FILES};
+    struct words paths = flags_parse(&syntax, argc, argv);
+    if (paths.count != 3)
+        FAIL(REPORT_USAGE, "exclude needs three paths: PATTERNS PROGRAM OUTPUT");
+    return report_write_exclusions(paths.items[0], paths.items[1], paths.items[2]) ? REPORT_OK
+                                                                                   : REPORT_FAILED;
 }

@@ -1,5 +1,5 @@
 /* The library has no symbols, so function and file patterns are turned into address ranges. */
-#include "base/log.h"
+#include "common/path.h"
 #include "report/commands.h"
 #include "report/suppress.h"
 
@@ -131,19 +131,6 @@ static void search_libraries(struct search *search, const char *program)
         fclose(list);
 }
 
-static const char *find_program(const char *name)
-{
-    const char *folders = strchr(name, '/') ? NULL : getenv("PATH");
-    while (folders && *folders) {
-        int length = (int)strcspn(folders, ":");
-        const char *path = pool_format("%.*s%s%s", length, folders, length ? "/" : "", name);
-        if (access(path, X_OK) == 0)
-            return path;
-        folders += length + (folders[length] == ':');
-    }
-    return name;
-}
-
 static void sort_out(struct search *search, const struct pattern *pattern)
 {
     if (pattern->field == FIELD_FUNCTION || pattern->field == FIELD_FILE) {
@@ -229,7 +216,8 @@ static bool write_exclusions(const char *suppressions, const char *program, cons
     if (search.out) {
         for (size_t i = 0; i < patterns->count; i++)
             sort_out(&search, &patterns->items[i]);
-        resolved = resolve(&search, suppressions, find_program(program));
+        const char *path = path_find_program(program);
+        resolved = resolve(&search, suppressions, path ? path : program);
     }
     if (!problem && (!search.out || fclose(search.out) != 0))
         problem = strerror(errno);
@@ -243,7 +231,8 @@ static bool write_exclusions(const char *suppressions, const char *program, cons
 
 bool report_write_exclusions(const char *suppressions, const char *program, const char *output)
 {
+    const void *mark = pool_mark(); /* a program started later must not inherit the open files */
     bool written = write_exclusions(suppressions, program, output);
-    pool_release();
+    pool_release_to(mark);
     return written;
 }

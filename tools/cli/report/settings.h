@@ -1,10 +1,9 @@
-/* The arguments of `report` and `diff`. */
+/* The flags that shape a report, which `report`, `diff` and `run` share. */
 #ifndef ASYNCFILL_REPORT_SETTINGS_H
 #define ASYNCFILL_REPORT_SETTINGS_H
 
+#include "common/flags.h"
 #include "report/binary.h"
-
-#include <stdio.h>
 
 enum format {
     FORMAT_TEXT,
@@ -14,22 +13,22 @@ enum format {
 };
 
 struct settings {
-    LIST(const char *) inputs;
     enum format format;
     const char *output, *suppressions;
     struct binaries binaries;
-    size_t top; /* 0 for all */
-    bool help, no_times, allow_unfinished, has_top, has_threshold;
-    int error_exitcode;
+    unsigned top; /* 0 for all */
+    bool no_times, allow_unfinished, has_top, has_threshold;
+    unsigned error_exitcode;
     uint64_t threshold;
 };
 
-/* Returns NULL, or what is wrong. */
-const char *settings_parse(struct settings *settings, int argc, char **argv);
+/* They leave `output` to the subcommand, since `run --output` is the library's. */
+struct flag_set settings_flags(struct settings *settings);
 
-/* Returns NULL, or which folder named in the settings is missing. */
-const char *settings_check_folders(const struct settings *settings);
+/* For a `take` of the subcommand's own. */
+const char *settings_take_output(struct settings *settings, const char *path);
 
-void settings_print_flags(FILE *out);
+/* Exits if the flags do not go together. */
+void settings_check(const struct settings *settings);
 
 #endif

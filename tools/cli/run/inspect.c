@@ -1,11 +1,12 @@
 #include "run/inspect.h"
 
+#include "common/path.h"
 #include "common/text.h"
 #include "run/preload.h"
 
-#include <elf.h>
 #include <fcntl.h>
-#include <stdbool.h>
+#include <gelf.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -16,42 +17,23 @@ enum {
     INTERPRETERS_MAX = 4 /* the kernel's own limit on scripts that run scripts */
 };
 
-/* The start of a file: an ELF header or a #! line. */
-union head {
-    Elf64_Ehdr elf;
-    char text[256];
-};
+static const char corrupt[] = "is cut short or corrupt";
 
-static bool is_program(const char *path)
+static void end_elf(void *elf)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+    elf_end(elf);
 }
 
-const char *inspect_find(const char *program)
-{
-    if (strchr(program, '/'))
-        return is_program(program) ? program : NULL;
-    const char *folders = getenv("PATH");
-    for (folders = folders ? folders : "/bin:/usr/bin";; folders++) {
-        int length = (int)strcspn(folders, ":");
-        const char *path = text_format("%.*s%s%s", length, folders, length ? "/" : "", program);
-        if (is_program(path))
-            return path;
-        folders += length;
-        if (!*folders)
-            return NULL;
-    }
-}
-
-static bool read_at(const char *path, uint64_t offset, void *out, size_t size)
+/* NULL if the file has no whole ELF header. */
+static Elf *open_elf(const char *path, GElf_Ehdr *header)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t got = pread(file, out, size, (off_t)offset);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    elf_cntl(elf, ELF_C_FDREAD);
     close(file);
-    return got > 0;
+    pool_defer(end_elf, elf);
+    return gelf_getehdr(elf, header) ? elf : NULL;
 }
 
 /* The loader ignores a preload's path in a program that gains privileges as it starts. */
@@ -70,56 +52,65 @@ static const char *privilege_obstacle(const char *path)
     return NULL;
 }
 
-static const char *loader_obstacle(const char *path, const Elf64_Ehdr *header)
+static const char *loader_obstacle(Elf *elf, const GElf_Ehdr *header)
 {
-    for (unsigned i = 0; i < header->e_phnum; i++) {
-        Elf64_Phdr segment = {0};
-        if (!read_at(path, header->e_phoff + i * sizeof segment, &segment, sizeof segment))
-            return "is cut short or corrupt";
-        char loader[256] = "";
+    for (int i = 0; i < header->e_phnum; i++) {
+        GElf_Phdr segment;
+        if (!gelf_getphdr(elf, i, &segment))
+            return corrupt;
         if (segment.p_type != PT_INTERP)
             continue;
-        read_at(path, segment.p_offset, loader, sizeof loader - 1);
-        return strstr(loader, "ld-musl") ? "uses musl, and the library needs glibc" : NULL;
+        Elf_Data *loader =
+            elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_BYTE);
+        if (!loader)
+            return corrupt;
+        bool musl = memmem(loader->d_buf, loader->d_size, "ld-musl", strlen("ld-musl"));
+        return musl ? "uses musl, and the library needs glibc" : NULL;
     }
     return "is statically linked, so no loader reads LD_PRELOAD; link it without -static "
            "(a static cudart is fine)";
 }
 
-static const char *elf_obstacle(const char *path, const Elf64_Ehdr *header)
+static const char *elf_obstacle(const char *path)
 {
-    Elf64_Ehdr ours = {0};
-    if (header->e_ident[EI_CLASS] == ELFCLASS32)
+    GElf_Ehdr header;
+    GElf_Ehdr ours;
+    Elf *elf = open_elf(path, &header);
+    if (!elf)
+        return corrupt;
+    if (gelf_getclass(elf) == ELFCLASS32)
         return "is a 32-bit program, and the library is 64-bit";
-    if (read_at(preload_library(), 0, &ours, sizeof ours) && header->e_machine != ours.e_machine)
+    if (open_elf(preload_library(), &ours) && header.e_machine != ours.e_machine)
         return "is built for another processor than the library";
     const char *obstacle = privilege_obstacle(path);
-    return obstacle ? obstacle : loader_obstacle(path, header);
+    return obstacle ? obstacle : loader_obstacle(elf, &header);
 }
 
 const char *inspect_obstacle(const char *path)
 {
     const char *through = "";
-    for (int depth = 0; depth <= INTERPRETERS_MAX && is_program(path); depth++) {
-        union head head = {.text = ""};
-        const char *obstacle = NULL;
-        if (!read_at(path, 0, &head, sizeof head - 1))
-            obstacle = privilege_obstacle(path);
-        else if (memcmp(head.text, ELFMAG, SELFMAG) == 0)
-            obstacle = elf_obstacle(path, &head.elf);
-        if (strncmp(head.text, "#!", 2) != 0)
-            return obstacle ? text_format("%s%s", through, obstacle) : NULL;
-        const char *name = head.text + 2 + strspn(head.text + 2, " \t");
-        path = text_format("%.*s", (int)strcspn(name, " \t\n"), name);
-        through = text_format("is a script for %s, which ", path);
+    for (int depth = 0; depth <= INTERPRETERS_MAX && path_is_program(path); depth++) {
+        char line[256] = "";
+        FILE *file = fopen(path, "re");
+        bool readable = file && fgets(line, sizeof line, file);
+        if (file)
+            fclose(file);
+        const char *obstacle = readable ? NULL : privilege_obstacle(path);
+        if (strncmp(line, ELFMAG, SELFMAG) == 0)
+            obstacle = elf_obstacle(path);
+        if (strncmp(line, "#!", 2) != 0)
+            return obstacle ? pool_format("%s%s", through, obstacle) : NULL;
+        const char *name = line + 2 + strspn(line + 2, " \t");
+        path = pool_format("%.*s", (int)strcspn(name, " \t\n"), name);
+        through = pool_format("is a script for %s, which ", path);
     }
     return NULL;
 }
 
 void inspect_warn(const char *program)
 {
-    const char *path = inspect_find(program);
+    const char *path = path_find_program(program);
     const char *obstacle = path ? inspect_obstacle(path) : NULL;
     if (obstacle)
-        log_line("the preload will not take: %s %s", program, obstacle);
+        log_line("LD_PRELOAD will have no effect: %s %s", program, obstacle);
 }

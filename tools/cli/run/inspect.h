@@ -2,9 +2,6 @@
 #ifndef ASYNCFILL_CLI_INSPECT_H
 #define ASYNCFILL_CLI_INSPECT_H
 
-/* The file that execvp would run, or NULL. */
-const char *inspect_find(const char *program);
-
 /* Why the loader would not preload the library into it, as the end of a sentence that starts with
  * the program's name; or NULL. A script is judged by its interpreter. */
 const char *inspect_obstacle(const char *path);

@@ -1,10 +1,9 @@
 #include "run/preload.h"
 
-#include "commands.h"
-#include "common/flags.h"
-#include "common/text.h"
+#include "common/library_flags.h"
 #include "report/commands.h"
 #include "run/scratch.h"
+#include "subcommands.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -20,7 +19,7 @@
 
 static const char *folder_of(const char *path)
 {
-    return text_format("%.*s", (int)(strrchr(path, '/') - path), path);
+    return pool_format("%.*s", (int)(strrchr(path, '/') - path), path);
 }
 
 const char *preload_command_path(void)
@@ -37,11 +36,11 @@ const char *preload_library(void)
     const char *here = folder_of(preload_command_path());
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
         char resolved[PATH_MAX];
-        if (!realpath(text_format("%s/%s/" LIBRARY, here, places[i]), resolved))
+        if (!realpath(pool_format("%s/%s/" LIBRARY, here, places[i]), resolved))
             continue;
         if (strchr(resolved, ':'))
             FAIL(EXIT_TROUBLE, "the loader cannot take a path with a colon: move %s", resolved);
-        return text_format("%s/" LIBRARY, folder_of(resolved));
+        return pool_format("%s/" LIBRARY, folder_of(resolved));
     }
     FAIL(EXIT_TROUBLE, "cannot find " LIBRARY " in %s/%s", here, places[0]);
 }
@@ -50,8 +49,8 @@ static const char *list_with(const char *name, const char *item, bool first)
 {
     const char *list = getenv(name);
     if (!list || !*list)
-        return text_format("%s=%s", name, item);
-    return text_format("%s=%s:%s", name, first ? item : list, first ? list : item);
+        return pool_format("%s=%s", name, item);
+    return pool_format("%s=%s:%s", name, first ? item : list, first ? list : item);
 }
 
 /* Ours must come before any other dlsym, but AddressSanitizer refuses to start unless first. */
@@ -78,14 +77,13 @@ void preload_enable(void)
         putenv((char *)*variable);
 }
 
-void preload_resolve_exclusions(const char *variable_before_flags, const char *program)
+void preload_resolve_exclusions(const char *program)
 {
-    const char *variable = flags_variable(OPTION_EXCLUDE);
-    const char *patterns = getenv(variable);
-    if (!patterns || !*patterns || patterns == variable_before_flags)
+    const char *patterns = option_values[OPTION_EXCLUDE].text;
+    if (!library_flag_given(OPTION_EXCLUDE) || !*patterns)
         return;
     const char *resolved = scratch_path("exclusions");
     if (!report_write_exclusions(patterns, program, resolved))
         exit(EXIT_USAGE);
-    setenv(variable, resolved, 1);
+    setenv(library_variable(OPTION_EXCLUDE), resolved, 1);
 }

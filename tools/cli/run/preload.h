@@ -15,6 +15,6 @@ void preload_enable(void);
 
 /* Resolves the patterns that ASYNCFILL_EXCLUDE names for `program`, and points it at the result.
  * Does nothing unless --exclude was given, since the variable itself names a resolved file. */
-void preload_resolve_exclusions(const char *variable_before_flags, const char *program);
+void preload_resolve_exclusions(const char *program);
 
 #endif

@@ -1,9 +1,9 @@
 #include "run/process.h"
 
 #include "base/clock.h"
-#include "commands.h"
 #include "common/text.h"
 #include "run/scratch.h"
+#include "subcommands.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -126,8 +126,8 @@ const char *process_describe(const struct ending *ending)
     if (ending->timed_out)
         return "timed out";
     if (WIFSIGNALED(ending->status))
-        return text_format("%s", strsignal(WTERMSIG(ending->status)));
-    return text_format("exit status %d", WEXITSTATUS(ending->status));
+        return pool_format("%s", strsignal(WTERMSIG(ending->status)));
+    return pool_format("exit status %d", WEXITSTATUS(ending->status));
 }
 
 void process_die_by(int signal_number)

@@ -1,9 +1,9 @@
 #include "run/records.h"
 
 #include "base/options.h"
-#include "common/text.h"
 #include "run/scratch.h"
 
+#include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,14 +13,14 @@ static const char *literal_output(const char *path)
 {
     const char *output = "";
     for (const char *mark; (mark = strchr(path, '%')); path = mark + 1)
-        output = text_format("%s%.*s%%%%", output, (int)(mark - path), path);
-    return text_format("%s%s", output, path);
+        output = pool_format("%s%.*s%%%%", output, (int)(mark - path), path);
+    return pool_format("%s%s", output, path);
 }
 
 static bool is_absolute(const char *output)
 {
     if (strncmp(output, "%q{", 3) == 0)
-        output = getenv(text_format("%.*s", (int)strcspn(output + 3, "}"), output + 3));
+        output = getenv(pool_format("%.*s", (int)strcspn(output + 3, "}"), output + 3));
     return !output || *output == '/'; /* a launcher may set the variable later */
 }
 
@@ -31,7 +31,7 @@ const char *records_output(void)
         return literal_output(scratch_path(""));
     /* The program may change its folder before its first CUDA call. */
     char *here = is_absolute(given) ? NULL : getcwd(NULL, 0);
-    const char *output = here ? text_format("%s/%s", literal_output(here), given) : given;
+    const char *output = here ? pool_format("%s/%s", literal_output(here), given) : given;
     free(here);
     return output;
 }
@@ -40,14 +40,14 @@ static const char *literal_glob(const char *text, size_t length)
 {
     const char *pattern = "";
     for (; length--; text++)
-        pattern = text_format("%s%s%c", pattern, strchr("*?[\\", *text) ? "\\" : "", *text);
+        pattern = pool_format("%s%s%c", pattern, strchr("*?[\\", *text) ? "\\" : "", *text);
     return pattern;
 }
 
 /* A variable that holds a path is taken as ours has it. Any other may differ between ranks. */
 static const char *variable_glob(const char *name, size_t length)
 {
-    const char *value = getenv(text_format("%.*s", (int)length, name));
+    const char *value = getenv(pool_format("%.*s", (int)length, name));
     return value && strchr(value, '/') ? literal_glob(value, strlen(value)) : "*";
 }
 
@@ -63,7 +63,7 @@ static const char *output_glob(const char *output)
         } else if (*output == '%' && output[1] && strchr("hpr%", output[1])) {
             piece = *++output == '%' ? "%" : "*";
         }
-        pattern = text_format("%s%s", pattern, piece);
+        pattern = pool_format("%s%s", pattern, piece);
     }
     return pattern;
 }
@@ -73,33 +73,36 @@ static int by_name(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-glob_t records_list(const char *output)
+struct words records_list(const char *output)
 {
     /* The name itself; with the suffix for a name that was taken; and inside a folder. */
     static const char *const endings[] = {"", ".[0-9]*", "/asyncfill.*.rec*"};
     const char *pattern = output_glob(output);
     glob_t found = {0};
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
-        glob(text_format("%s%s", pattern, endings[i]), GLOB_NOSORT | (i ? GLOB_APPEND : 0), NULL,
+        glob(pool_format("%s%s", pattern, endings[i]), GLOB_NOSORT | (i ? GLOB_APPEND : 0), NULL,
              &found);
-    if (found.gl_pathc)
-        qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, by_name);
-    return found;
+    struct words paths = {0};
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        *LIST_ADD(paths) = pool_format("%s", found.gl_pathv[i]);
+    globfree(&found);
+    LIST_SORT(paths, by_name);
+    return paths;
 }
 
-size_t records_added(const glob_t *before, const glob_t *after, char **paths)
+struct words records_added(const char *output, struct words before)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < after->gl_pathc; i++) {
-        char *path = after->gl_pathv[i];
+    struct words after = records_list(output);
+    struct words added = {0};
+    for (size_t i = 0; i < after.count; i++) {
+        char *path = after.items[i];
         struct stat status;
-        if (count && strcmp(paths[count - 1], path) == 0)
+        if (i && strcmp(after.items[i - 1], path) == 0)
             continue;
-        if (before->gl_pathc &&
-            bsearch(&path, before->gl_pathv, before->gl_pathc, sizeof path, by_name))
+        if (before.count && bsearch(&path, before.items, before.count, sizeof path, by_name))
             continue;
         if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            paths[count++] = path;
+            *LIST_ADD(added) = path;
     }
-    return count;
+    return added;
 }

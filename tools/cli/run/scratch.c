@@ -1,7 +1,7 @@
 #include "run/scratch.h"
 
-#include "commands.h"
 #include "common/text.h"
+#include "subcommands.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -36,14 +36,14 @@ const char *scratch_path(const char *name)
     if (!*folder) {
         const char *parent = getenv("TMPDIR");
         parent = parent && *parent ? parent : "/tmp";
-        const char *made = mkdtemp(text_format("%s/asyncfill-XXXXXX", parent));
+        const char *made = mkdtemp(pool_format("%s/asyncfill-XXXXXX", parent));
         if (!made || !realpath(made, folder))
             FAIL(EXIT_TROUBLE, "cannot make a folder in %s: %s; set TMPDIR", parent,
                  strerror(errno));
         remover = getpid();
         atexit(scratch_remove);
     }
-    return text_format("%s/%s", folder, name);
+    return pool_format("%s/%s", folder, name);
 }
 
 const char *scratch_copy(const char *path, const char *name)

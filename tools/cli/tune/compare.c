@@ -1,7 +1,7 @@
 #include "tune/compare.h"
 
-#include "commands.h"
 #include "common/text.h"
+#include "subcommands.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -126,7 +126,7 @@ static const char *at_line(struct span text, const char *place)
     size_t number = 1;
     for (const char *letter = text.start; letter < place; letter++)
         number += *letter == '\n';
-    return text_format("at line %zu", number);
+    return pool_format("at line %zu", number);
 }
 
 /* Compares `count` lines, after leaving out skips[i] of each text. */
@@ -191,7 +191,7 @@ static const char *binary_difference(const struct span files[SIDES])
         for (int i = 1; stable && i < REFERENCES; i++)
             stable = files[i].start[at] == files[0].start[at];
         if (stable)
-            return text_format("at byte %zu", at);
+            return pool_format("at byte %zu", at);
     }
     return NULL;
 }

@@ -1,11 +1,10 @@
 #include "tune/trial.h"
 
-#include "commands.h"
-#include "common/flags.h"
-#include "common/text.h"
+#include "common/library_flags.h"
 #include "run/preload.h"
 #include "run/process.h"
 #include "run/scratch.h"
+#include "subcommands.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,11 +48,11 @@ static void prepare(const void *state)
     process_redirect(STDERR_FILENO, launch->outputs[1]);
     if (!launch->variables) {
         /* In case the library is preloaded by other means. */
-        setenv(flags_variable(OPTION_MODE), "off", 1);
+        setenv(library_variable(OPTION_MODE), "off", 1);
         return;
     }
     preload_enable();
-    setenv(flags_variable(OPTION_LOG), "quiet", 1);
+    setenv(library_variable(OPTION_LOG), "quiet", 1);
     for (const char *const *variable = launch->variables; *variable; variable++)
         putenv((char *)*variable);
 }
@@ -121,17 +120,17 @@ void trial_reference(struct subject *subject, int index)
     const char *unwritten = NULL;
     struct ending ending = launch(subject, NULL, INFINITY, &unwritten);
     if (!WIFEXITED(ending.status))
-        give_up(text_format("the program did not finish (%s)", process_describe(&ending)));
+        give_up(pool_format("the program did not finish (%s)", process_describe(&ending)));
     if (index > 0 && ending.status != subject->status)
         give_up("the program's exit status changes from run to run");
     if (unwritten)
-        give_up(text_format("the program does not write %s", unwritten));
+        give_up(pool_format("the program does not write %s", unwritten));
     subject->status = ending.status;
     if (ending.seconds > subject->slowest)
         subject->slowest = ending.seconds;
     for (size_t i = 0; i < STANDARD_OUTPUTS + subject->file_count; i++)
         subject->references[i][index] =
-            scratch_copy(output_path(subject, i), text_format("bare-%d-%zu", index, i));
+            scratch_copy(output_path(subject, i), pool_format("bare-%d-%zu", index, i));
 }
 
 struct outcome trial_run(struct subject *subject, const char *const *variables)
@@ -141,7 +140,7 @@ struct outcome trial_run(struct subject *subject, const char *const *variables)
     if (ending.status != subject->status)
         return (struct outcome){ending.seconds, process_describe(&ending)};
     if (unwritten)
-        return (struct outcome){ending.seconds, text_format("%s was not written", unwritten)};
+        return (struct outcome){ending.seconds, pool_format("%s was not written", unwritten)};
     for (size_t i = 0; i < STANDARD_OUTPUTS + subject->file_count; i++) {
         struct comparison found =
             compare_files(subject->references[i], output_path(subject, i), subject->ignore);
@@ -149,7 +148,7 @@ struct outcome trial_run(struct subject *subject, const char *const *variables)
         if (found.difference)
             return (struct outcome){
                 ending.seconds,
-                text_format("%s differs %s", trial_output_name(subject, i), found.difference)};
+                pool_format("%s differs %s", trial_output_name(subject, i), found.difference)};
     }
     return (struct outcome){ending.seconds, NULL};
 }

@@ -1,9 +1,8 @@
 /* asyncfill tune: tries each mode, then each switch in the best mode. */
-#include "commands.h"
-#include "common/flags.h"
-#include "common/text.h"
+#include "common/library_flags.h"
 #include "run/inspect.h"
 #include "run/preload.h"
+#include "subcommands.h"
 #include "tune/trial.h"
 
 #include <stdio.h>
@@ -29,11 +28,11 @@ enum {
 };
 
 static const struct flag flags[] = {
-    [RUNS] = {"runs", "N", "Timed runs of each setting (default: 5)."},
+    [RUNS] = {"runs", "N", "Timed runs of each setting. Default: 5."},
     [FILE_FLAG] = {"file", "FILE", "Also compare this file, which the program writes. Repeatable."},
     [IGNORE] = {"ignore", "REGEX", "Leave lines that match out of the comparison. Repeatable."},
     [INPUT] = {"input", "FILE", "Each run's standard input; /dev/stdin takes a pipe."},
-    [TIMEOUT] = {"timeout", "SECONDS", "Stop a run after this long (default: 10 + 10 bare runs)."},
+    [TIMEOUT] = {"timeout", "SECONDS", "Stop a run after this long. Default: 10 + 10 bare runs."},
     {NULL, NULL, NULL},
 };
 
@@ -53,22 +52,23 @@ struct tuning {
     struct candidate candidates[CANDIDATES_MAX]; /* the first is bare */
 };
 
-static void take(void *state, size_t flag, const char *value)
+static const char *take(void *state, size_t flag, const char *value)
 {
     struct tuning *tuning = state;
     struct subject *subject = &tuning->subject;
     if (flag == RUNS)
-        tuning->runs = flags_number("runs", value, 2, RUNS_MAX);
-    else if (flag == TIMEOUT)
-        subject->timeout = flags_number("timeout", value, 1, 1000000);
-    else if (flag == INPUT)
+        return flags_number(value, 2, RUNS_MAX, &tuning->runs);
+    if (flag == TIMEOUT)
+        return flags_number(value, 1, 1000000, &subject->timeout);
+    if (flag == INPUT)
         trial_keep_input(subject, value);
     else if (flag == IGNORE)
-        tuning->ignore = tuning->ignore ? text_format("%s|%s", tuning->ignore, value) : value;
+        tuning->ignore = tuning->ignore ? pool_format("%s|%s", tuning->ignore, value) : value;
     else if (subject->file_count < FILES_MAX)
         subject->files[subject->file_count++] = value;
     else
         FAIL(EXIT_USAGE, "tune compares at most %d files", FILES_MAX);
+    return NULL;
 }
 
 /* A pipe is not read unless asked for: it may never end. */
@@ -87,9 +87,9 @@ static void add_candidate(struct tuning *tuning, const struct candidate *base, e
                           const char *value)
 {
     struct candidate *candidate = &tuning->candidates[tuning->count++];
-    const char *variable = text_format("%s=%s", flags_variable(id), value);
+    const char *variable = pool_format("%s=%s", library_variable(id), value);
     candidate->label =
-        base ? text_format("%s %s", base->label, variable + strlen(OPTION_PREFIX)) : value;
+        base ? pool_format("%s %s", base->label, variable + strlen(OPTION_PREFIX)) : value;
     candidate->variables[0] = base ? base->variables[0] : variable;
     candidate->variables[1] = base ? variable : NULL;
 }
@@ -99,7 +99,7 @@ static void add_modes(struct tuning *tuning)
     if (option_values[OPTION_MODE].given) {
         char name[16];
         option_choice_name(OPTION_MODE, name, sizeof name);
-        add_candidate(tuning, NULL, OPTION_MODE, text_format("%s", name));
+        add_candidate(tuning, NULL, OPTION_MODE, pool_format("%s", name));
         return;
     }
     add_candidate(tuning, NULL, OPTION_MODE, "safe");
@@ -179,7 +179,7 @@ static void print_table(const struct tuning *tuning)
     for (const struct candidate *row = tuning->candidates; row < tuning->candidates + tuning->count;
          row++) {
         const char *speed_up =
-            text_format("%.2fx (%.2f-%.2f)", bare / median(row),
+            pool_format("%.2fx (%.2f-%.2f)", bare / median(row),
                         bare / row->seconds[row->count - 1], bare / row->seconds[0]);
         if (row->difference)
             text_print("%-30s %10s  %-22s CHANGED: %s", row->label, "-", "-", row->difference);
@@ -226,7 +226,7 @@ static void print_advice(const struct tuning *tuning, const struct candidate *be
         print_assignment(*variable);
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         if (option_values[id].given && id != OPTION_MODE)
-            print_assignment(text_format("%s=%s", flags_variable(id), option_values[id].text));
+            print_assignment(pool_format("%s=%s", library_variable(id), option_values[id].text));
     for (const char *const *variable = best->variables; *variable; variable++)
         print_assignment(*variable);
     putchar('\n');
@@ -244,17 +244,18 @@ static const regex_t *compile_ignore(const char *pattern)
 
 int tune_command(int argc, char **argv)
 {
-    static const struct syntax syntax = {
+    static struct tuning tuning = {.runs = 5, .count = 1, .candidates = {{.label = "bare"}}};
+    struct syntax syntax = {
         "tune [options] [--] PROGRAM [ARGUMENTS]\n"
         "Runs the program many times, under each mode and switch, and prints the fastest settings\n"
         "that keep its exit status and output. A library option that you set is not varied.\n"
         "In place of --exclude, set ASYNCFILL_EXCLUDE to a file made by `asyncfill exclude`.",
-        flags, take};
-    static struct tuning tuning = {.runs = 5, .count = 1, .candidates = {{.label = "bare"}}};
+        OPERANDS_PROGRAM,
+        {{flags, take, &tuning, NULL}, library_flags()}};
     struct subject *subject = &tuning.subject;
-    const char *exclusions = getenv(flags_variable(OPTION_EXCLUDE));
-    subject->argv = flags_parse_program(&syntax, &tuning, argc, argv);
-    if (getenv(flags_variable(OPTION_EXCLUDE)) != exclusions)
+    subject->argv = flags_parse(&syntax, argc, argv).items;
+    options_load(environ);
+    if (library_flag_given(OPTION_EXCLUDE))
         FAIL(EXIT_USAGE, "the advice needs a lasting file: make one with `asyncfill exclude`, "
                          "and set ASYNCFILL_EXCLUDE in place of --exclude");
     if (option(OPTION_MODE) < MODE_SAFE)

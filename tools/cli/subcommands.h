@@ -1,6 +1,6 @@
-/* The subcommands that run programs. argv[0] is the subcommand. */
-#ifndef ASYNCFILL_CLI_COMMAND_H
-#define ASYNCFILL_CLI_COMMAND_H
+/* Exit statuses, and the subcommands that run programs. argv[0] is the subcommand. */
+#ifndef ASYNCFILL_CLI_SUBCOMMANDS_H
+#define ASYNCFILL_CLI_SUBCOMMANDS_H
 
 /* The last three are those of env(1), which programs seldom use themselves. */
 enum {
@@ -11,7 +11,6 @@ enum {
 };
 
 int run_command(int argc, char **argv);
-int exclude_command(int argc, char **argv);
 int tune_command(int argc, char **argv);
 int doctor_command(int argc, char **argv);
 
