@@ -234,7 +234,7 @@ START_TEST(a_forked_child_writes_a_file_of_its_own)
         }
         waitpid(child, NULL, 0);
     }
-    const struct process *parent = script_report("run.rec")->processes.items[0];
+    const struct recorded_process *parent = script_report("run.rec")->processes.items[0];
     ck_assert_uint_eq(parent->cost.calls, 1);
     ck_assert_uint_eq(parent->record.header.flags, 0);
     ck_assert_uint_eq(script_report(".")->processes.count, 2);
@@ -307,7 +307,7 @@ START_TEST(a_library_at_an_unloaded_ones_address_is_told_apart)
 {
     script_start();
     run_plugins(false);
-    const struct process *process = script_report("run.rec")->processes.items[0];
+    const struct recorded_process *process = script_report("run.rec")->processes.items[0];
     uint64_t calls[2] = {0};
     for (size_t i = 0; i < process->record.tallies.count; i++) {
         const struct frames *frames = &process->labels[i].callsite->frames;

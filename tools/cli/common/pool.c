@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct block {
-    struct block *next;
+static struct pool_block {
+    struct pool_block *next;
     void (*release)(void *);
     max_align_t data[];
 } * blocks;
@@ -17,7 +17,7 @@ static struct block {
 void *pool_zeroed(size_t count, size_t size)
 {
     bool fits = !size || count < (SIZE_MAX / 2) / size;
-    struct block *block = fits ? calloc(1, sizeof *block + count * size) : NULL;
+    struct pool_block *block = fits ? calloc(1, sizeof *block + count * size) : NULL;
     if (!block) {
         log_line("out of memory");
         exit(EXIT_FAILURE);
@@ -116,7 +116,7 @@ void pool_release(void)
 void pool_release_to(const void *mark)
 {
     while (blocks != mark) {
-        struct block *block = blocks;
+        struct pool_block *block = blocks;
         blocks = block->next;
         if (block->release) {
             void *object;

@@ -109,10 +109,10 @@ static bool check_self_test(const char *engine)
 {
     char *argv[] = {(char *)preload_command_path(), "self-test", NULL};
     const char *log = scratch_path("self-test");
-    struct ending ending =
-        process_run(&(struct process){argv, prepare_self_test, engine, SELF_TEST_SECONDS});
-    if (ending.interruption)
-        process_die_by(ending.interruption);
+    struct process_result result =
+        process_run(&(struct process_options){argv, prepare_self_test, engine, SELF_TEST_SECONDS});
+    if (result.interruption)
+        process_die_by(result.interruption);
     char output[4096] = "";
     FILE *file = fopen(log, "re");
     if (file) {
@@ -121,9 +121,9 @@ static bool check_self_test(const char *engine)
     }
     bool hooked = strstr(output, "memsets");
     const char *finding = hooked ? "results are right" : "the calls did not reach the library";
-    if (ending.status != 0)
-        finding = process_describe(&ending);
-    bool good = say(ending.status == 0 && hooked, "self-test",
+    if (result.status != 0)
+        finding = process_describe(&result);
+    bool good = say(result.status == 0 && hooked, "self-test",
                     pool_format("engine %s: %s", engine, finding));
     for (char *rest = output, *line; (line = strtok_r(rest, "\n", &rest));)
         say_more(line);

@@ -35,7 +35,7 @@ struct analysis {
     struct binaries *binaries;
     const struct patterns *suppressions;
     struct map stacks, sites;
-    struct process *process;
+    struct recorded_process *process;
     struct binary **modules; /* the process's, opened when first needed */
 };
 
@@ -299,7 +299,7 @@ static void add_open_calls(struct analysis *analysis)
     }
 }
 
-static void add_process(struct analysis *analysis, struct process *process)
+static void add_process(struct analysis *analysis, struct recorded_process *process)
 {
     struct report *report = analysis->report;
     const struct record *record = &process->record;
@@ -377,8 +377,8 @@ static int by_time(const void *left, const void *right)
 
 static int by_rank(const void *left, const void *right)
 {
-    const struct record_header *a = &(*(struct process *const *)left)->record.header;
-    const struct record_header *b = &(*(struct process *const *)right)->record.header;
+    const struct record_header *a = &(*(struct recorded_process *const *)left)->record.header;
+    const struct record_header *b = &(*(struct recorded_process *const *)right)->record.header;
     return a->rank == b->rank ? ORDER(a->wall_start, b->wall_start) : ORDER(a->rank, b->rank);
 }
 

@@ -67,7 +67,7 @@ static bool write_job(FILE *out, const struct job *job)
     return is_over_threshold(&job->reports[0]);
 }
 
-/* A slip such as `--output run.rec` must not cost a run. */
+/* A mistake such as `--output run.rec` must not cost a run. */
 static FILE *open_output(const char *path)
 {
     struct stat status;
@@ -82,8 +82,8 @@ static FILE *open_output(const char *path)
     return out;
 }
 
-/* What a gate did not see could hold anything. */
-static bool gate_saw_everything(const struct job *job)
+/* What --error-exitcode did not see could hold anything. */
+static bool inputs_are_whole(const struct job *job)
 {
     const struct report *reports = job->reports;
     if (reports[0].partial || reports[1].partial)
@@ -111,7 +111,7 @@ static int deliver(FILE *out, const struct job *job)
     }
     if (failing && settings->error_exitcode)
         return (int)settings->error_exitcode;
-    if (settings->error_exitcode && !gate_saw_everything(job))
+    if (settings->error_exitcode && !inputs_are_whole(job))
         return REPORT_FAILED;
     return job->complete ? REPORT_OK : REPORT_FAILED;
 }

@@ -8,36 +8,36 @@ enum {
     NESTING_MAX = 256
 };
 
-struct range {
+struct unit_range {
     uint64_t begin, end;
     Dwarf_Die die;
     struct unit *unit;
 };
 
-struct ranges {
-    struct range *items;
+struct unit_ranges {
+    struct unit_range *items;
     size_t count;
 };
 
 struct unit {
     Dwarf_Die die;
     bool indexed;
-    struct ranges scopes; /* functions and inlined calls; outer ones come first */
+    struct unit_ranges scopes; /* functions and inlined calls; outer ones come first */
 };
 
 struct debug {
-    struct ranges units;
+    struct unit_ranges units;
     struct map paths;
 };
 
-static void add_ranges(struct ranges *ranges, Dwarf_Die *die, struct unit *unit)
+static void add_ranges(struct unit_ranges *ranges, Dwarf_Die *die, struct unit *unit)
 {
     Dwarf_Addr base = 0;
     Dwarf_Addr begin = 0;
     Dwarf_Addr end = 0;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &begin, &end)) > 0;)
         if (begin > 1 && begin < end) /* the linker parks discarded code at 0 or 1 */
-            *LIST_ADD(*ranges) = (struct range){begin, end, *die, unit};
+            *LIST_ADD(*ranges) = (struct unit_range){begin, end, *die, unit};
 }
 
 static struct debug *debug_of(struct binary *binary)
@@ -119,7 +119,7 @@ static void set_line(struct frame *frame, struct unit *unit, Dwarf_Line *row)
 }
 
 /* Where an inlined scope was called from. */
-static void set_call_line(struct frame *frame, struct range *scope)
+static void set_call_line(struct frame *frame, struct unit_range *scope)
 {
     Dwarf_Files *files = NULL;
     Dwarf_Word index = number_attribute(&scope->die, DW_AT_call_file);
@@ -149,7 +149,7 @@ static void add_inlined(struct frames *frames, struct unit *unit, struct frame *
     index_scopes(unit);
     set_line(frame, unit, dwarf_getsrc_die(&unit->die, frame->offset));
     for (size_t i = unit->scopes.count; i-- > 0;) {
-        struct range *scope = &unit->scopes.items[i];
+        struct unit_range *scope = &unit->scopes.items[i];
         if (frame->offset < scope->begin || frame->offset >= scope->end)
             continue;
         frame->function = scope_name(&scope->die);
@@ -204,7 +204,7 @@ static void visit_unit(struct binary *binary, struct unit *unit, code_visitor *v
 {
     index_scopes(unit);
     for (size_t i = 0; i < unit->scopes.count; i++) {
-        struct range *scope = &unit->scopes.items[i];
+        struct unit_range *scope = &unit->scopes.items[i];
         struct frame frame = blank_frame(binary, scope->begin);
         frame.function = scope_name(&scope->die);
         set_call_line(&frame, scope);
@@ -221,7 +221,7 @@ void debug_visit_code(struct binary *binary, code_visitor *visit, void *state)
         frame.function = name_of(symbol->name);
         visit(state, symbol->begin, symbol->end, &frame);
     }
-    const struct ranges *units = &debug_of(binary)->units;
+    const struct unit_ranges *units = &debug_of(binary)->units;
     for (size_t i = 0; i < units->count; i++)
         if (i == 0 || units->items[i].unit != units->items[i - 1].unit)
             visit_unit(binary, units->items[i].unit, visit, state);

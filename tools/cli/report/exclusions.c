@@ -15,17 +15,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct span {
+struct code_range {
     uint64_t begin, end;
 };
 
 struct match {
     const struct pattern *pattern;
-    LIST(struct span) spans; /* in the binary being searched */
+    LIST(struct code_range) ranges; /* in the binary being searched */
     bool found;
 };
 
-struct search {
+struct pattern_search {
     LIST(struct match) matches;
     FILE *out;
 };
@@ -37,26 +37,26 @@ static void write_kind(FILE *out, const struct pattern *pattern)
 }
 
 static void write_range(FILE *out, const struct pattern *pattern, const char *module,
-                        const char *id, struct span span)
+                        const char *id, struct code_range range)
 {
     write_kind(out, pattern);
     fprintf(out, "range:%s%s%s:%" PRIx64 "-%" PRIx64 "\n", module ? module : "", module ? "/" : "",
-            id, span.begin, span.end);
+            id, range.begin, range.end);
 }
 
 static void visit(void *state, uint64_t begin, uint64_t end, const struct frame *frame)
 {
-    struct search *search = state;
+    struct pattern_search *search = state;
     for (size_t i = 0; i < search->matches.count; i++) {
         struct match *match = &search->matches.items[i];
         if (suppress_frame_matches(match->pattern, frame))
-            *LIST_ADD(match->spans) = (struct span){begin, end};
+            *LIST_ADD(match->ranges) = (struct code_range){begin, end};
     }
 }
 
 static int by_begin(const void *a, const void *b)
 {
-    return ORDER(((const struct span *)a)->begin, ((const struct span *)b)->begin);
+    return ORDER(((const struct code_range *)a)->begin, ((const struct code_range *)b)->begin);
 }
 
 /* The name lets the library notice a rebuilt module. */
@@ -71,20 +71,20 @@ static const char *name_as_glob(const char *path)
 
 static void write_merged(FILE *out, struct match *match, const struct binary *binary)
 {
-    LIST_SORT(match->spans, by_begin);
-    for (size_t i = 0; i < match->spans.count;) {
-        struct span span = match->spans.items[i];
-        for (; i < match->spans.count && match->spans.items[i].begin <= span.end; i++)
-            if (match->spans.items[i].end > span.end)
-                span.end = match->spans.items[i].end;
-        write_range(out, match->pattern, name_as_glob(binary->path), binary->id, span);
+    LIST_SORT(match->ranges, by_begin);
+    for (size_t i = 0; i < match->ranges.count;) {
+        struct code_range range = match->ranges.items[i];
+        for (; i < match->ranges.count && match->ranges.items[i].begin <= range.end; i++)
+            if (match->ranges.items[i].end > range.end)
+                range.end = match->ranges.items[i].end;
+        write_range(out, match->pattern, name_as_glob(binary->path), binary->id, range);
         match->found = true;
     }
-    match->spans.items = NULL;
-    match->spans.count = 0;
+    match->ranges.items = NULL;
+    match->ranges.count = 0;
 }
 
-static bool search_binary(struct search *search, const char *path)
+static bool search_binary(struct pattern_search *search, const char *path)
 {
     struct binary *binary = binary_open(path);
     if (!binary)
@@ -114,7 +114,7 @@ static FILE *list_libraries(const char *program)
     return list;
 }
 
-static void search_libraries(struct search *search, const char *program)
+static void search_libraries(struct pattern_search *search, const char *program)
 {
     FILE *list = list_libraries(program);
     char line[2 * RECORD_TEXT_MAX];
@@ -131,13 +131,13 @@ static void search_libraries(struct search *search, const char *program)
         fclose(list);
 }
 
-static void sort_out(struct search *search, const struct pattern *pattern)
+static void classify(struct pattern_search *search, const struct pattern *pattern)
 {
     if (pattern->field == FIELD_FUNCTION || pattern->field == FIELD_FILE) {
         LIST_ADD(search->matches)->pattern = pattern;
     } else if (pattern->field == FIELD_RANGE) {
         write_range(search->out, pattern, pattern->module, pattern->text,
-                    (struct span){pattern->begin, pattern->end});
+                    (struct code_range){pattern->begin, pattern->end});
     } else {
         write_kind(search->out, pattern);
         fprintf(search->out, "%s%s\n", pattern->text ? "module:" : "",
@@ -145,7 +145,7 @@ static void sort_out(struct search *search, const struct pattern *pattern)
     }
 }
 
-static bool resolve(struct search *search, const char *suppressions, const char *program)
+static bool resolve(struct pattern_search *search, const char *suppressions, const char *program)
 {
     if (!search->matches.count)
         return true;
@@ -212,10 +212,10 @@ static bool write_exclusions(const char *suppressions, const char *program, cons
     size_t size = 0;
     bool resolved = false;
     const char *problem = check_output(output, suppressions);
-    struct search search = {.out = problem ? NULL : open_memstream(&text, &size)};
+    struct pattern_search search = {.out = problem ? NULL : open_memstream(&text, &size)};
     if (search.out) {
         for (size_t i = 0; i < patterns->count; i++)
-            sort_out(&search, &patterns->items[i]);
+            classify(&search, &patterns->items[i]);
         const char *path = path_find_program(program);
         resolved = resolve(&search, suppressions, path ? path : program);
     }

@@ -11,7 +11,7 @@ enum {
     MARKS_MAX = 200000,
 };
 
-struct mark {
+struct timeline_mark {
     uint64_t start, end, calls;
     uint64_t longest; /* of the calls merged into it, which gives the label */
     size_t label;
@@ -22,7 +22,7 @@ struct row {
 
     uint64_t key;
     uint64_t resolution; /* short calls that start within this of a mark join it */
-    LIST(struct mark) marks;
+    LIST(struct timeline_mark) marks;
     size_t room; /* kept by hand, since merging shortens the list */
 };
 
@@ -32,7 +32,7 @@ struct timeline {
     size_t marks;
     bool merged, cut;
 
-    const struct process *process;
+    const struct recorded_process *process;
     size_t process_index;
     size_t *label_numbers; /* by tally, from 1 */
     struct map rows_by_key;
@@ -64,7 +64,8 @@ static struct row *row_of(struct timeline *timeline, bool stream, uint32_t id)
     return row;
 }
 
-static bool absorb(const struct row *row, struct mark *into, const struct mark *mark)
+static bool absorb(const struct row *row, struct timeline_mark *into,
+                   const struct timeline_mark *mark)
 {
     if (mark->start < into->start || mark->end - into->start >= row->resolution)
         return false;
@@ -97,7 +98,7 @@ static void coarsen(struct timeline *timeline)
     }
 }
 
-static void add_mark(struct timeline *timeline, struct row *row, const struct mark *mark)
+static void add_mark(struct timeline *timeline, struct row *row, const struct timeline_mark *mark)
 {
     if (!row || (row->marks.count && absorb(row, &row->marks.items[row->marks.count - 1], mark)))
         return;
@@ -106,7 +107,7 @@ static void add_mark(struct timeline *timeline, struct row *row, const struct ma
         return;
     }
     if (row->marks.count == row->room) {
-        struct mark *marks = pool_zeroed(row->room = 2 * row->room + 16, sizeof *marks);
+        struct timeline_mark *marks = pool_zeroed(row->room = 2 * row->room + 16, sizeof *marks);
         for (size_t i = 0; i < row->marks.count; i++)
             marks[i] = row->marks.items[i];
         row->marks.items = marks;
@@ -119,8 +120,8 @@ static void add_mark(struct timeline *timeline, struct row *row, const struct ma
 static void add_event(void *state, const struct record_event *event)
 {
     struct timeline *timeline = state;
-    struct mark mark = {event->start, event->start + event->duration, event->calls, event->duration,
-                        label_number(timeline, event->tally)};
+    struct timeline_mark mark = {event->start, event->start + event->duration, event->calls,
+                                 event->duration, label_number(timeline, event->tally)};
     add_mark(timeline, row_of(timeline, false, event->thread), &mark);
     if (timeline->process->labels[event->tally - 1].in_stream)
         add_mark(timeline, row_of(timeline, true, event->stream), &mark);
@@ -143,7 +144,7 @@ static void write_row(FILE *out, const struct row *row)
     fprintf(out, "{\"name\":%s,\"marks\":[", json_quoted(row->name));
     uint64_t previous = 0;
     for (size_t i = 0; i < row->marks.count; i++) {
-        const struct mark *mark = &row->marks.items[i];
+        const struct timeline_mark *mark = &row->marks.items[i];
         fprintf(out, "%s%" PRId64 ",%" PRIu64 ",%zu,%" PRIu64, i ? "," : "",
                 (int64_t)(mark->start - previous), mark->end - mark->start, mark->label,
                 mark->calls);

@@ -34,7 +34,7 @@ static bool leave_out(struct report *report, const char *path, const char *why)
 static void add_process(struct report *report, const struct record *record)
 {
     const struct record_header *header = &record->header;
-    struct process *process = pool_zeroed(1, sizeof *process);
+    struct recorded_process *process = pool_zeroed(1, sizeof *process);
     process->record = *record;
     process->name = header->rank >= 0 ? pool_format("rank %d", header->rank)
                                       : pool_format("pid %u", header->pid);
@@ -170,7 +170,7 @@ bool inputs_add(struct report *report, const char *path)
     return leave_out(report, path, "not a regular file");
 }
 
-void inputs_visit_events(const struct process *process, event_visitor *visit, void *state)
+void inputs_visit_events(const struct recorded_process *process, event_visitor *visit, void *state)
 {
     FILE *file = fopen(process->record.path, "re");
     if (!file) {

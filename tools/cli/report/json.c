@@ -116,7 +116,7 @@ static json_t *json_of_site(const struct report *report, const struct site *site
     return object;
 }
 
-static json_t *json_of_process(const struct report *report, const struct process *process)
+static json_t *json_of_process(const struct report *report, const struct recorded_process *process)
 {
     const struct record_header *header = &process->record.header;
     json_t *object = json_pack("{ss ss sI so ss ss ss sb}", "name", process->name, "record",

@@ -72,7 +72,7 @@ static const char *joined(const char *list, const char *separator, const char *i
 
 static const char *what_ran(const struct report *report)
 {
-    const struct process *first = report->processes.items[0];
+    const struct recorded_process *first = report->processes.items[0];
     const char *mode = first->mode;
     for (size_t i = 1; i < report->processes.count; i++)
         if (strcmp(report->processes.items[i]->mode, mode) != 0)

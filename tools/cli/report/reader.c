@@ -15,7 +15,7 @@ enum {
 /* Two years in nanoseconds, and more calls or bytes than any process makes. */
 #define PLAUSIBLE_MAX (1ULL << 56)
 
-struct item {
+struct raw_item {
     struct item_head head;
     uint64_t offset;
     union { /* its first bytes; fields that an older writer lacked are zero */
@@ -60,7 +60,7 @@ static bool tally_is_plausible(const struct record_tally *tally)
            tally->longest <= tally->time;
 }
 
-static bool events_fit(const struct item *item)
+static bool events_fit(const struct raw_item *item)
 {
     const struct record_events *events = &item->events;
     return events->stride >= sizeof(struct record_event) && events->stride <= STRIDE_MAX &&
@@ -68,7 +68,7 @@ static bool events_fit(const struct item *item)
            events->offset + (uint64_t)events->count * events->stride <= item->head.size;
 }
 
-static bool is_sound(const struct item *item)
+static bool is_sound(const struct raw_item *item)
 {
     if (item->head.check && item->head.size <= ITEM_READ_MAX &&
         item->head.check != record_check(item->text, item->head.size))
@@ -85,7 +85,7 @@ static bool is_sound(const struct item *item)
     }
 }
 
-static void keep(struct record *record, const struct item *item, size_t size)
+static void keep(struct record *record, const struct raw_item *item, size_t size)
 {
     size_t depth = size / sizeof(uint64_t);
     switch (item->head.type) {
@@ -112,7 +112,7 @@ static void keep(struct record *record, const struct item *item, size_t size)
 }
 
 /* Returns how many bytes it kept. */
-static size_t read_item(FILE *file, struct record *record, struct item *item)
+static size_t read_item(FILE *file, struct record *record, struct raw_item *item)
 {
     if (item->head.type == ITEM_UNUSED || item->head.type > ITEM_EVENTS)
         return 0;
@@ -131,7 +131,7 @@ static size_t read_item(FILE *file, struct record *record, struct item *item)
 
 static void read_items(FILE *file, struct record *record, uint64_t end)
 {
-    struct item item;
+    struct raw_item item;
     size_t kept = 0;
     uint64_t at = record->header.size;
     for (size_t count = 0; at < end; count++) {

@@ -20,7 +20,7 @@ struct label {
     bool waits, rewritten, in_stream;
 };
 
-struct process {
+struct recorded_process {
     struct record record;
     const char *name; /* "rank 3", or "pid 4242" */
     const char *host, *command, *mode;
@@ -38,7 +38,7 @@ struct outcome {
 struct spread {
     size_t processes; /* that have the site at all */
     uint64_t least, median, most;
-    const struct process *worst;
+    const struct recorded_process *worst;
 };
 
 struct site {
@@ -55,7 +55,7 @@ struct site {
     const struct callsite *racing;
     uint32_t racing_stream;
     LIST(struct site_share {
-        const struct process *process;
+        const struct recorded_process *process;
         uint64_t recoverable;
     })
     shares;
@@ -65,7 +65,7 @@ struct site {
 
 /* A call that had not returned when the record was read. */
 struct open_call {
-    const struct process *process;
+    const struct recorded_process *process;
     uint32_t thread;
     const struct callsite *callsite;
     uint64_t since; /* from the process's start; 0 if unknown */
@@ -73,13 +73,13 @@ struct open_call {
 
 struct report {
     const struct settings *settings;
-    LIST(struct process *) processes;
+    LIST(struct recorded_process *) processes;
     LIST(struct site *) sites; /* ranked */
     LIST(struct open_call) open_calls;
     LIST(const char *) warnings;
     struct cost cost;
     uint64_t elapsed, events, dropped, suppressed, races;
-    const struct process *worst;
+    const struct recorded_process *worst;
     bool checks_totals; /* against the timeline, as records are added */
     bool partial;       /* some input could not be read whole */
     size_t unfinished;  /* processes that did not reach exit */
@@ -87,7 +87,7 @@ struct report {
 
 /* inputs.c. Adds the records in a file or a folder. False if a named one could not be read. */
 bool inputs_add(struct report *report, const char *path);
-void inputs_visit_events(const struct process *process, event_visitor *visit, void *state);
+void inputs_visit_events(const struct recorded_process *process, event_visitor *visit, void *state);
 void report_warn(struct report *report, const char *warning);
 
 /* analysis.c */

@@ -13,7 +13,7 @@ enum {
 
 struct writer {
     FILE *out;
-    const struct process *process;
+    const struct recorded_process *process;
     size_t pid;
     uint64_t origin;     /* of the process's clock, in the trace's */
     const char **labels; /* by tally, made when first needed */
@@ -117,7 +117,7 @@ void trace_write(FILE *out, const struct report *report)
           "{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":1,\"args\":{\"sort_index\":0}}",
           out);
     for (size_t i = 0; i < report->processes.count; i++) {
-        const struct process *process = report->processes.items[i];
+        const struct recorded_process *process = report->processes.items[i];
         struct writer writer = {
             .out = out,
             .process = process,

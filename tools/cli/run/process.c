@@ -26,7 +26,7 @@ static sigset_t signals_to_take(void)
     return set;
 }
 
-static _Noreturn void become_program(const struct process *process, int error_pipe)
+static _Noreturn void become_program(const struct process_options *process, int error_pipe)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
     if (process->most_seconds > 0)
@@ -38,7 +38,8 @@ static _Noreturn void become_program(const struct process *process, int error_pi
     _exit(write(error_pipe, &error, sizeof error) < 0 ? EXIT_TROUBLE : EXIT_CANNOT_RUN);
 }
 
-static pid_t start(const struct process *process, const sigset_t *mask, sighandler_t on_child)
+static pid_t start(const struct process_options *process, const sigset_t *mask,
+                   sighandler_t on_child)
 {
     int ends[2];
     fflush(NULL);
@@ -76,37 +77,38 @@ static bool asks_to_stop(int number)
     return sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
 }
 
-static struct ending supervise(const struct process *process, pid_t pid, const sigset_t *taken)
+static struct process_result supervise(const struct process_options *process, pid_t pid,
+                                       const sigset_t *taken)
 {
-    struct ending ending = {0};
+    struct process_result result = {0};
     bool own_group = process->most_seconds > 0;
     uint64_t began = clock_ns();
-    while (waitpid(pid, &ending.status, WNOHANG) == 0) {
+    while (waitpid(pid, &result.status, WNOHANG) == 0) {
         siginfo_t info;
         int number = sigtimedwait(taken, &info, &(struct timespec){.tv_nsec = 250000000});
         if (number > 0 && number != SIGCHLD && (own_group || !group_got_it(&info)))
             kill(own_group ? -pid : pid, number);
         if (asks_to_stop(number))
-            ending.interruption = number;
+            result.interruption = number;
         if (own_group && (double)(clock_ns() - began) / 1e9 > process->most_seconds) {
-            ending.timed_out = true;
+            result.timed_out = true;
             kill(-pid, SIGKILL);
         }
     }
-    ending.seconds = (double)(clock_ns() - began) / 1e9;
-    return ending;
+    result.seconds = (double)(clock_ns() - began) / 1e9;
+    return result;
 }
 
-struct ending process_run(const struct process *process)
+struct process_result process_run(const struct process_options *process)
 {
     sigset_t taken = signals_to_take();
     sigset_t before;
     sigprocmask(SIG_BLOCK, &taken, &before);
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL); /* if ignored, the status would be lost */
-    struct ending ending = supervise(process, start(process, &before, on_child), &taken);
+    struct process_result result = supervise(process, start(process, &before, on_child), &taken);
     signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return ending;
+    return result;
 }
 
 void process_redirect(int descriptor, const char *path)
@@ -121,13 +123,13 @@ void process_redirect(int descriptor, const char *path)
         close(file);
 }
 
-const char *process_describe(const struct ending *ending)
+const char *process_describe(const struct process_result *result)
 {
-    if (ending->timed_out)
+    if (result->timed_out)
         return "timed out";
-    if (WIFSIGNALED(ending->status))
-        return pool_format("%s", strsignal(WTERMSIG(ending->status)));
-    return pool_format("exit status %d", WEXITSTATUS(ending->status));
+    if (WIFSIGNALED(result->status))
+        return pool_format("%s", strsignal(WTERMSIG(result->status)));
+    return pool_format("exit status %d", WEXITSTATUS(result->status));
 }
 
 void process_die_by(int signal_number)

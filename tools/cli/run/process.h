@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-struct process {
+struct process_options {
     char *const *argv;
     void (*prepare)(const void *state); /* runs in the child, before the program; may be NULL */
     const void *state;
@@ -12,7 +12,7 @@ struct process {
     double most_seconds;
 };
 
-struct ending {
+struct process_result {
     int status; /* as from waitpid */
     bool timed_out;
     int interruption; /* a signal that asked this command to stop meanwhile, or 0 */
@@ -20,13 +20,13 @@ struct ending {
 };
 
 /* Signals that reach this command are passed on. Exits if the program cannot be started. */
-struct ending process_run(const struct process *process);
+struct process_result process_run(const struct process_options *process);
 
 /* For `prepare`: opens `path` as the descriptor, for reading if that is stdin. */
 void process_redirect(int descriptor, const char *path);
 
 /* "exit status 3", "Segmentation fault" or "timed out". */
-const char *process_describe(const struct ending *ending);
+const char *process_describe(const struct process_result *result);
 
 /* Ends this command by a signal, so that its parent sees what it would have seen without it. */
 _Noreturn void process_die_by(int signal_number);

@@ -59,11 +59,11 @@ static void prepare_report(struct run_settings *run)
 }
 
 /* Ends as the program did, or with `otherwise` if it succeeded. */
-static int pass_on(struct ending ending, int otherwise)
+static int pass_on(struct process_result result, int otherwise)
 {
-    if (WIFSIGNALED(ending.status))
-        process_die_by(WTERMSIG(ending.status));
-    return ending.status != 0 ? WEXITSTATUS(ending.status) : otherwise;
+    if (WIFSIGNALED(result.status))
+        process_die_by(WTERMSIG(result.status));
+    return result.status != 0 ? WEXITSTATUS(result.status) : otherwise;
 }
 
 static int run_and_report(struct run_settings *run, char **program)
@@ -71,20 +71,20 @@ static int run_and_report(struct run_settings *run, char **program)
     const char *output = records_output();
     struct words before = records_list(output);
     setenv(library_variable(OPTION_OUTPUT), output, 1);
-    struct ending ending = process_run(&(struct process){.argv = program});
+    struct process_result result = process_run(&(struct process_options){.argv = program});
 
     signal(SIGPIPE, SIG_IGN); /* a closed stderr must not replace the program's status */
     struct words records = records_added(output, before);
     if (!records.count) {
         log_line("nothing to report: no process here recorded a CUDA call");
-        return pass_on(ending, needs_report(run) ? REPORT_FAILED : REPORT_OK);
+        return pass_on(result, needs_report(run) ? REPORT_FAILED : REPORT_OK);
     }
-    int result = report_write(stderr, &run->report, records, run->suppressions);
-    if (result != REPORT_OK && !option_values[OPTION_OUTPUT].given) {
+    int status = report_write(stderr, &run->report, records, run->suppressions);
+    if (status != REPORT_OK && !option_values[OPTION_OUTPUT].given) {
         scratch_keep();
         log_line("the records are kept in %s", scratch_path(""));
     }
-    return pass_on(ending, result);
+    return pass_on(result, status);
 }
 
 int run_command(int argc, char **argv)
@@ -104,5 +104,5 @@ int run_command(int argc, char **argv)
     preload_enable();
     if (!run.no_report && option(OPTION_MODE) != MODE_OFF)
         return run_and_report(&run, program);
-    return pass_on(process_run(&(struct process){.argv = program}), EXIT_SUCCESS);
+    return pass_on(process_run(&(struct process_options){.argv = program}), EXIT_SUCCESS);
 }

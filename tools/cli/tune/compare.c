@@ -12,18 +12,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Every array of spans here holds the bare runs and then the run under test. */
+/* Every array of views here holds the bare runs and then the run under test. */
 enum {
     TESTED = REFERENCES,
     SIDES
 };
 
-struct span {
+struct text_view {
     const char *start;
     size_t size;
 };
 
-static struct span map_file(const char *path)
+static struct text_view map_file(const char *path)
 {
     struct stat status;
     int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -34,18 +34,18 @@ static struct span map_file(const char *path)
     if (start == MAP_FAILED)
         FAIL(EXIT_TROUBLE, "cannot read %s: %s", path, strerror(errno));
     close(file);
-    return (struct span){start, size};
+    return (struct text_view){start, size};
 }
 
-static bool equal(struct span a, struct span b)
+static bool equal(struct text_view a, struct text_view b)
 {
     return a.size == b.size && memcmp(a.start, b.start, a.size) == 0;
 }
 
-static bool references_agree(const struct span spans[SIDES])
+static bool references_agree(const struct text_view views[SIDES])
 {
     for (int i = 1; i < REFERENCES; i++)
-        if (!equal(spans[0], spans[i]))
+        if (!equal(views[0], views[i]))
             return false;
     return true;
 }
@@ -58,10 +58,10 @@ static bool same_counts(const size_t counts[SIDES])
     return true;
 }
 
-static struct span take_front(struct span *text, size_t size)
+static struct text_view take_front(struct text_view *text, size_t size)
 {
-    struct span front = {text->start, size};
-    *text = (struct span){text->start + size, text->size - size};
+    struct text_view front = {text->start, size};
+    *text = (struct text_view){text->start + size, text->size - size};
     return front;
 }
 
@@ -71,7 +71,7 @@ static bool in_word(char letter)
 }
 
 /* A run of letters and digits, or one mark. Empty at the end of the line. */
-static struct span next_word(struct span *line)
+static struct text_view next_word(struct text_view *line)
 {
     while (line->size && isspace((unsigned char)*line->start))
         take_front(line, 1);
@@ -81,7 +81,7 @@ static struct span next_word(struct span *line)
     return take_front(line, size || !line->size ? size : 1);
 }
 
-static bool is_ignored(struct span line, const regex_t *ignore)
+static bool is_ignored(struct text_view line, const regex_t *ignore)
 {
     static const char ours[] = "asyncfill: ";
     if (line.size >= strlen(ours) && memcmp(line.start, ours, strlen(ours)) == 0)
@@ -91,28 +91,29 @@ static bool is_ignored(struct span line, const regex_t *ignore)
 }
 
 /* The next line that counts, with its newline. Empty at the end of the text. */
-static struct span next_line(struct span *text, const regex_t *ignore)
+static struct text_view next_line(struct text_view *text, const regex_t *ignore)
 {
     for (;;) {
         const char *end = memchr(text->start, '\n', text->size);
-        struct span line = take_front(text, end ? (size_t)(end + 1 - text->start) : text->size);
+        struct text_view line =
+            take_front(text, end ? (size_t)(end + 1 - text->start) : text->size);
         if (!line.size || !is_ignored(line, ignore))
             return line;
     }
 }
 
-static bool line_differs(struct span lines[SIDES])
+static bool line_differs(struct text_view lines[SIDES])
 {
     if (references_agree(lines))
         return !equal(lines[0], lines[TESTED]);
     size_t counts[SIDES] = {0};
     for (int i = 0; i < SIDES; i++)
-        for (struct span rest = lines[i]; next_word(&rest).size;)
+        for (struct text_view rest = lines[i]; next_word(&rest).size;)
             counts[i]++;
     if (!same_counts(counts))
         return false;
     for (size_t n = 0; n < counts[0]; n++) {
-        struct span words[SIDES];
+        struct text_view words[SIDES];
         for (int i = 0; i < SIDES; i++)
             words[i] = next_word(&lines[i]);
         if (references_agree(words) && !equal(words[0], words[TESTED]))
@@ -121,7 +122,7 @@ static bool line_differs(struct span lines[SIDES])
     return counts[TESTED] != counts[0];
 }
 
-static const char *at_line(struct span text, const char *place)
+static const char *at_line(struct text_view text, const char *place)
 {
     size_t number = 1;
     for (const char *letter = text.start; letter < place; letter++)
@@ -130,17 +131,17 @@ static const char *at_line(struct span text, const char *place)
 }
 
 /* Compares `count` lines, after leaving out skips[i] of each text. */
-static const char *lines_difference(const struct span texts[SIDES], const size_t skips[SIDES],
+static const char *lines_difference(const struct text_view texts[SIDES], const size_t skips[SIDES],
                                     size_t count, const regex_t *ignore, bool until_variation)
 {
-    struct span rest[SIDES];
+    struct text_view rest[SIDES];
     for (int i = 0; i < SIDES; i++) {
         rest[i] = texts[i];
         for (size_t n = 0; n < skips[i]; n++)
             next_line(&rest[i], ignore);
     }
     for (size_t n = 0; n < count; n++) {
-        struct span lines[SIDES];
+        struct text_view lines[SIDES];
         for (int i = 0; i < SIDES; i++)
             lines[i] = next_line(&rest[i], ignore);
         if (until_variation && !references_agree(lines))
@@ -154,8 +155,8 @@ static const char *lines_difference(const struct span texts[SIDES], const size_t
 
 /* When the bare runs differ in length, lines can still be paired from the top until they first
  * vary, and the last lines, where results tend to be, from the bottom. */
-static const char *ragged_difference(const struct span texts[SIDES], const size_t counts[SIDES],
-                                     const regex_t *ignore)
+static const char *ragged_difference(const struct text_view texts[SIDES],
+                                     const size_t counts[SIDES], const regex_t *ignore)
 {
     size_t skips[SIDES] = {0};
     const char *difference = lines_difference(texts, skips, SIZE_MAX, ignore, true);
@@ -166,18 +167,18 @@ static const char *ragged_difference(const struct span texts[SIDES], const size_
     return lines_difference(texts, skips, 1, ignore, false);
 }
 
-static const char *text_difference(const struct span texts[SIDES], const regex_t *ignore)
+static const char *text_difference(const struct text_view texts[SIDES], const regex_t *ignore)
 {
     size_t counts[SIDES] = {0};
     for (int i = 0; i < SIDES; i++)
-        for (struct span rest = texts[i]; next_line(&rest, ignore).size;)
+        for (struct text_view rest = texts[i]; next_line(&rest, ignore).size;)
             counts[i]++;
     if (!same_counts(counts))
         return ragged_difference(texts, counts, ignore);
     return lines_difference(texts, (size_t[SIDES]){0}, counts[0] + 1, ignore, false);
 }
 
-static const char *binary_difference(const struct span files[SIDES])
+static const char *binary_difference(const struct text_view files[SIDES])
 {
     size_t sizes[SIDES];
     for (int i = 0; i < SIDES; i++)
@@ -199,7 +200,7 @@ static const char *binary_difference(const struct span files[SIDES])
 struct comparison compare_files(const char *const references[REFERENCES], const char *path,
                                 const regex_t *ignore)
 {
-    struct span files[SIDES];
+    struct text_view files[SIDES];
     for (int i = 0; i < SIDES; i++)
         files[i] = map_file(i == TESTED ? path : references[i]);
     struct comparison result = {.partial = !references_agree(files)};

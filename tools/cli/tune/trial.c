@@ -16,33 +16,33 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct launch {
+struct trial_setup {
     const char *input;
     const char *outputs[STANDARD_OUTPUTS];
     const char *const *variables;
 };
 
-const char *trial_output_name(const struct subject *subject, size_t index)
+const char *trial_output_name(const struct workload *workload, size_t index)
 {
     if (index < STANDARD_OUTPUTS)
         return index == 0 ? "stdout" : "stderr";
-    return subject->files[index - STANDARD_OUTPUTS];
+    return workload->files[index - STANDARD_OUTPUTS];
 }
 
-static const char *output_path(const struct subject *subject, size_t index)
+static const char *output_path(const struct workload *workload, size_t index)
 {
-    const char *name = trial_output_name(subject, index);
+    const char *name = trial_output_name(workload, index);
     return index < STANDARD_OUTPUTS ? scratch_path(name) : name;
 }
 
-void trial_keep_input(struct subject *subject, const char *path)
+void trial_keep_input(struct workload *workload, const char *path)
 {
-    subject->input = scratch_copy(path, "stdin");
+    workload->input = scratch_copy(path, "stdin");
 }
 
 static void prepare(const void *state)
 {
-    const struct launch *launch = state;
+    const struct trial_setup *launch = state;
     process_redirect(STDIN_FILENO, launch->input);
     process_redirect(STDOUT_FILENO, launch->outputs[0]);
     process_redirect(STDERR_FILENO, launch->outputs[1]);
@@ -82,30 +82,30 @@ static void check_room(const char *path)
 
 /* Sets *unwritten to a named file that the run left alone: an earlier run's copy would otherwise
  * pass for its result. The files are the user's, so they are never removed. */
-static struct ending launch(const struct subject *subject, const char *const *variables,
-                            double most_seconds, const char **unwritten)
+static struct process_result launch(const struct workload *workload, const char *const *variables,
+                                    double most_seconds, const char **unwritten)
 {
     struct timespec before[FILES_MAX];
-    for (size_t i = 0; i < subject->file_count; i++)
-        before[i] = last_change(subject->files[i]);
-    if (subject->file_count)
+    for (size_t i = 0; i < workload->file_count; i++)
+        before[i] = last_change(workload->files[i]);
+    if (workload->file_count)
         usleep(20000); /* file times move in ticks of up to 10 ms */
-    struct launch state = {subject->input ? subject->input : "/dev/null",
-                           {output_path(subject, 0), output_path(subject, 1)},
-                           variables};
-    struct ending ending = process_run(&(struct process){
-        subject->argv, prepare, &state, subject->timeout ? subject->timeout : most_seconds});
-    if (ending.interruption)
-        process_die_by(ending.interruption);
+    struct trial_setup state = {workload->input ? workload->input : "/dev/null",
+                                {output_path(workload, 0), output_path(workload, 1)},
+                                variables};
+    struct process_result result = process_run(&(struct process_options){
+        workload->argv, prepare, &state, workload->timeout ? workload->timeout : most_seconds});
+    if (result.interruption)
+        process_die_by(result.interruption);
     for (size_t i = 0; i < STANDARD_OUTPUTS; i++)
         check_room(state.outputs[i]);
-    for (size_t i = 0; i < subject->file_count; i++) {
-        struct timespec after = last_change(subject->files[i]);
+    for (size_t i = 0; i < workload->file_count; i++) {
+        struct timespec after = last_change(workload->files[i]);
         if (!after.tv_sec ||
             (after.tv_sec == before[i].tv_sec && after.tv_nsec == before[i].tv_nsec))
-            *unwritten = subject->files[i];
+            *unwritten = workload->files[i];
     }
-    return ending;
+    return result;
 }
 
 static _Noreturn void give_up(const char *reason)
@@ -115,40 +115,41 @@ static _Noreturn void give_up(const char *reason)
          scratch_path(""));
 }
 
-void trial_reference(struct subject *subject, int index)
+void trial_reference(struct workload *workload, int index)
 {
     const char *unwritten = NULL;
-    struct ending ending = launch(subject, NULL, INFINITY, &unwritten);
-    if (!WIFEXITED(ending.status))
-        give_up(pool_format("the program did not finish (%s)", process_describe(&ending)));
-    if (index > 0 && ending.status != subject->status)
+    struct process_result result = launch(workload, NULL, INFINITY, &unwritten);
+    if (!WIFEXITED(result.status))
+        give_up(pool_format("the program did not finish (%s)", process_describe(&result)));
+    if (index > 0 && result.status != workload->status)
         give_up("the program's exit status changes from run to run");
     if (unwritten)
         give_up(pool_format("the program does not write %s", unwritten));
-    subject->status = ending.status;
-    if (ending.seconds > subject->slowest)
-        subject->slowest = ending.seconds;
-    for (size_t i = 0; i < STANDARD_OUTPUTS + subject->file_count; i++)
-        subject->references[i][index] =
-            scratch_copy(output_path(subject, i), pool_format("bare-%d-%zu", index, i));
+    workload->status = result.status;
+    if (result.seconds > workload->slowest)
+        workload->slowest = result.seconds;
+    for (size_t i = 0; i < STANDARD_OUTPUTS + workload->file_count; i++)
+        workload->references[i][index] =
+            scratch_copy(output_path(workload, i), pool_format("bare-%d-%zu", index, i));
 }
 
-struct outcome trial_run(struct subject *subject, const char *const *variables)
+struct trial_result trial_run(struct workload *workload, const char *const *variables)
 {
     const char *unwritten = NULL;
-    struct ending ending = launch(subject, variables, 10 + 10 * subject->slowest, &unwritten);
-    if (ending.status != subject->status)
-        return (struct outcome){ending.seconds, process_describe(&ending)};
+    struct process_result result =
+        launch(workload, variables, 10 + 10 * workload->slowest, &unwritten);
+    if (result.status != workload->status)
+        return (struct trial_result){result.seconds, process_describe(&result)};
     if (unwritten)
-        return (struct outcome){ending.seconds, pool_format("%s was not written", unwritten)};
-    for (size_t i = 0; i < STANDARD_OUTPUTS + subject->file_count; i++) {
+        return (struct trial_result){result.seconds, pool_format("%s was not written", unwritten)};
+    for (size_t i = 0; i < STANDARD_OUTPUTS + workload->file_count; i++) {
         struct comparison found =
-            compare_files(subject->references[i], output_path(subject, i), subject->ignore);
-        subject->varies[i] = found.partial;
+            compare_files(workload->references[i], output_path(workload, i), workload->ignore);
+        workload->varies[i] = found.partial;
         if (found.difference)
-            return (struct outcome){
-                ending.seconds,
-                pool_format("%s differs %s", trial_output_name(subject, i), found.difference)};
+            return (struct trial_result){
+                result.seconds,
+                pool_format("%s differs %s", trial_output_name(workload, i), found.difference)};
     }
-    return (struct outcome){ending.seconds, NULL};
+    return (struct trial_result){result.seconds, NULL};
 }

@@ -10,7 +10,7 @@ enum {
     VARIABLES_MAX = 4
 };
 
-struct subject {
+struct workload {
     char **argv;
     const char *input;
     const regex_t *ignore;
@@ -25,21 +25,21 @@ struct subject {
     bool varies[STANDARD_OUTPUTS + FILES_MAX];
 };
 
-struct outcome {
+struct trial_result {
     double seconds;
     const char *difference; /* NULL if the results are the same */
 };
 
 /* Keeps a copy of the input, so that every run can read it. */
-void trial_keep_input(struct subject *subject, const char *path);
+void trial_keep_input(struct workload *workload, const char *path);
 
 /* Makes bare run number `index` of REFERENCES. Exits if it is of no use as a reference. */
-void trial_reference(struct subject *subject, int index);
+void trial_reference(struct workload *workload, int index);
 
 /* `variables` are NAME=value strings ending with NULL; without them the run is bare. */
-struct outcome trial_run(struct subject *subject, const char *const *variables);
+struct trial_result trial_run(struct workload *workload, const char *const *variables);
 
 /* "stdout", "stderr", then the files. */
-const char *trial_output_name(const struct subject *subject, size_t index);
+const char *trial_output_name(const struct workload *workload, size_t index);
 
 #endif

@@ -45,7 +45,7 @@ struct candidate {
 };
 
 struct tuning {
-    struct subject subject;
+    struct workload workload;
     unsigned runs;
     const char *ignore;
     size_t count;
@@ -55,30 +55,30 @@ struct tuning {
 static const char *take(void *state, size_t flag, const char *value)
 {
     struct tuning *tuning = state;
-    struct subject *subject = &tuning->subject;
+    struct workload *workload = &tuning->workload;
     if (flag == RUNS)
         return flags_number(value, 2, RUNS_MAX, &tuning->runs);
     if (flag == TIMEOUT)
-        return flags_number(value, 1, 1000000, &subject->timeout);
+        return flags_number(value, 1, 1000000, &workload->timeout);
     if (flag == INPUT)
-        trial_keep_input(subject, value);
+        trial_keep_input(workload, value);
     else if (flag == IGNORE)
         tuning->ignore = tuning->ignore ? pool_format("%s|%s", tuning->ignore, value) : value;
-    else if (subject->file_count < FILES_MAX)
-        subject->files[subject->file_count++] = value;
+    else if (workload->file_count < FILES_MAX)
+        workload->files[workload->file_count++] = value;
     else
         FAIL(EXIT_USAGE, "tune compares at most %d files", FILES_MAX);
     return NULL;
 }
 
 /* A pipe is not read unless asked for: it may never end. */
-static void choose_input(struct subject *subject)
+static void choose_input(struct workload *workload)
 {
     struct stat status;
-    if (subject->input || fstat(STDIN_FILENO, &status) != 0)
+    if (workload->input || fstat(STDIN_FILENO, &status) != 0)
         return;
     if (S_ISREG(status.st_mode))
-        trial_keep_input(subject, "/dev/stdin");
+        trial_keep_input(workload, "/dev/stdin");
     else if (S_ISFIFO(status.st_mode))
         log_line("the runs get no input; --input /dev/stdin gives each a copy of the pipe's");
 }
@@ -124,17 +124,17 @@ static void run_candidate(struct tuning *tuning, struct candidate *candidate, un
 {
     if (candidate->difference && candidate->variables[0])
         return;
-    struct outcome outcome =
-        trial_run(&tuning->subject, candidate->variables[0] ? candidate->variables : NULL);
+    struct trial_result result =
+        trial_run(&tuning->workload, candidate->variables[0] ? candidate->variables : NULL);
     log_line("round %u of %u: %s: %.3f s%s%s", round + 1, tuning->runs, candidate->label,
-             outcome.seconds, outcome.difference ? ", " : "",
-             outcome.difference ? outcome.difference : "");
-    if (outcome.difference)
-        candidate->difference = outcome.difference;
+             result.seconds, result.difference ? ", " : "",
+             result.difference ? result.difference : "");
+    if (result.difference)
+        candidate->difference = result.difference;
     unsigned place = candidate->count++;
-    for (; place > 0 && candidate->seconds[place - 1] > outcome.seconds; place--)
+    for (; place > 0 && candidate->seconds[place - 1] > result.seconds; place--)
         candidate->seconds[place] = candidate->seconds[place - 1];
-    candidate->seconds[place] = outcome.seconds;
+    candidate->seconds[place] = result.seconds;
 }
 
 /* Settings take turns, so that drift in the machine falls on all alike. Bare goes last, and so
@@ -191,14 +191,14 @@ static void print_table(const struct tuning *tuning)
 
 static void print_notes(const struct tuning *tuning)
 {
-    const struct subject *subject = &tuning->subject;
-    if (subject->status != 0)
+    const struct workload *workload = &tuning->workload;
+    if (workload->status != 0)
         text_print("The program fails without the library too, with exit status %d.",
-                   WEXITSTATUS(subject->status));
-    for (size_t i = 0; i < STANDARD_OUTPUTS + subject->file_count; i++)
-        if (subject->varies[i])
+                   WEXITSTATUS(workload->status));
+    for (size_t i = 0; i < STANDARD_OUTPUTS + workload->file_count; i++)
+        if (workload->varies[i])
             text_print("Parts of %s differ between bare runs, and were not compared.",
-                       trial_output_name(subject, i));
+                       trial_output_name(workload, i));
     bool changed = false;
     for (size_t i = 0; i < tuning->count; i++)
         changed |= tuning->candidates[i].difference != NULL;
@@ -252,8 +252,8 @@ int tune_command(int argc, char **argv)
         "In place of --exclude, set ASYNCFILL_EXCLUDE to a file made by `asyncfill exclude`.",
         OPERANDS_PROGRAM,
         {{flags, take, &tuning, NULL}, library_flags()}};
-    struct subject *subject = &tuning.subject;
-    subject->argv = flags_parse(&syntax, argc, argv).items;
+    struct workload *workload = &tuning.workload;
+    workload->argv = flags_parse(&syntax, argc, argv).items;
     options_load(environ);
     if (library_flag_given(OPTION_EXCLUDE))
         FAIL(EXIT_USAGE, "the advice needs a lasting file: make one with `asyncfill exclude`, "
@@ -261,13 +261,13 @@ int tune_command(int argc, char **argv)
     if (option(OPTION_MODE) < MODE_SAFE)
         FAIL(EXIT_USAGE, "nothing is rewritten in off or observe, so there is nothing to tune: "
                          "unset the mode, and CUDA_LAUNCH_BLOCKING");
-    subject->ignore = compile_ignore(tuning.ignore);
+    workload->ignore = compile_ignore(tuning.ignore);
     preload_library();
-    inspect_warn(*subject->argv);
-    choose_input(subject);
+    inspect_warn(*workload->argv);
+    choose_input(workload);
     for (int i = 0; i < REFERENCES; i++) {
         log_line("bare run %d of %d, to learn what varies by itself", i + 1, REFERENCES);
-        trial_reference(subject, i);
+        trial_reference(workload, i);
     }
 
     add_modes(&tuning);
