@@ -45,6 +45,7 @@ pip          | python3 -m pip --version         | python3-pip        | python3-p
 check        | have_header check.h              | check              | check-devel
 fortran      | have gfortran                    | gfortran           | gcc-gfortran
 git          | have git                         | git                | git
+jq           | have jq                          | jq                 | jq
 clang        | have clang                       | clang              | clang
 libfuzzer    | have_libfuzzer                   | libclang-rt-dev    | compiler-rt
 clang-format | have clang-format                | clang-format       | clang-tools-extra

@@ -1,7 +1,7 @@
 # Checks of what gets shipped. Each script takes the source tree and the build tree.
 set(checks glibc exports options_page portable_ptx protection)
 if(TARGET asyncfill_command)
-  list(APPEND checks main_job)
+  list(APPEND checks main_job release)
 endif()
 if(TARGET asyncfill_command AND NOT CMAKE_CROSSCOMPILING)
   list(APPEND checks prefix tarball deb git completion demo)

@@ -4,7 +4,7 @@ export LC_ALL=C
 unset LD_PRELOAD "${!ASYNCFILL_@}"
 source_tree=$(realpath "$1")
 build=$(realpath "$2")
-here=$source_tree/tests/package
+here=$(realpath "$(dirname "$0")")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -29,6 +29,16 @@ quietly() {
 
 simulated() {
     LD_LIBRARY_PATH=$build/tests/sim${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} "$@"
+}
+
+# exports_of LIBRARY: sorted, with their versions.
+exports_of() {
+    readelf --dyn-syms --wide "$1" |
+        awk '$1 ~ /^[0-9]+:$/ && $5 != "LOCAL" && $7 != "UND" && $7 != "ABS" {print $8}' | sort
+}
+
+soname_of() {
+    readelf --dynamic "$1" | sed -n 's/.*SONAME.*\[\(.*\)\]/\1/p'
 }
 
 host_waits() {
