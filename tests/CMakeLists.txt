@@ -7,7 +7,19 @@ get_target_property(check_libraries PkgConfig::CHECK INTERFACE_LINK_LIBRARIES)
 list(TRANSFORM check_libraries REPLACE ".*/lib(m|rt|pthread)\\.a$" "\\1")
 set_target_properties(PkgConfig::CHECK PROPERTIES INTERFACE_LINK_LIBRARIES "${check_libraries}")
 
-foreach(folder support sim base hook programs scenarios fill record report command
-               random faults frameworks package)
+# The fill suites of system and gpu both link C++ and Fortran. A cross build would find the build
+# machine's compilers.
+if(NOT CMAKE_CROSSCOMPILING)
+  include(CheckLanguage)
+  check_language(CXX)
+  check_language(Fortran)
+endif()
+foreach(language CXX Fortran)
+  if(CMAKE_${language}_COMPILER)
+    enable_language(${language})
+  endif()
+endforeach()
+
+foreach(folder harness sim unit system gpu frameworks package)
   add_subdirectory(${folder})
 endforeach()

@@ -1,5 +1,5 @@
 /* The kit's kernels on a GPU. */
-#include "programs/kernels.h"
+#include "harness/cuda/kernels.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ __managed__ word managed;
 #define TEXEL(texture) tex1Dfetch<word>(texture, 0)
 #define TENSOR_WORD(map) (__trap(), 0)
 #define MALLOC(size) malloc(size)
-#include "programs/kernel_bodies.h"
+#include "harness/cuda/kernel_bodies.h"
 
 static __device__ uint64_t now_us()
 {
@@ -63,7 +63,7 @@ template <bool body(struct arguments)> static __device__ void run(struct argumen
     {                                                                                            \
         run<body_##name>(a);                                                                     \
     }
-#include "programs/kernels.def"
+#include "harness/cuda/kernels.def"
 #undef KERNEL
 
 void kernels_register(void)
@@ -74,7 +74,7 @@ const void *kernel_stub(enum kernel kernel, bool packed)
 {
     static const void *const stubs[][2] = {
 #define KERNEL(name) {(const void *)spread_##name, (const void *)packed_##name},
-#include "programs/kernels.def"
+#include "harness/cuda/kernels.def"
 #undef KERNEL
     };
     return stubs[kernel][packed];

@@ -1,8 +1,8 @@
 /* The API on a GPU. Under compute-sanitizer: CK_FORK=no CK_EXCLUDE_TAGS=concurrent FILL_CASES=60.
  */
-#include "fill/bed.h"
-#include "fill/cases.h"
-#include "support/support.h"
+#include "harness/fill_cases.h"
+#include "harness/suite.h"
+#include "system/fill/device.h"
 
 #include <asyncfill/asyncfill.h>
 

@@ -1,6 +1,6 @@
 /* Random programs on the real driver. */
-#include "random/campaign.h"
-#include "support/support.h"
+#include "harness/suite.h"
+#include "system/random/campaign.h"
 
 START_TEST(programs_agree_in_every_mode)
 {

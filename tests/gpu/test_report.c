@@ -1,5 +1,5 @@
 /* Stacks through the real static runtime, nvcc's launch stubs and Thrust. */
-#include "harness.h"
+#include "system/report/records.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The scenarios on the real driver, which keeps the simulated one honest. */
-#include "plan.h"
-#include "support/support.h"
+#include "harness/suite.h"
+#include "system/scenarios/suite/plan.h"
 
 START_TEST(scenarios_pass_on_the_gpu)
 {

@@ -1,12 +1,12 @@
-add_library(test_support STATIC main.c child.c)
-target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(test_support PUBLIC asyncfill_strict PkgConfig::CHECK ${CMAKE_DL_LIBS})
+add_library(test_harness STATIC command.c launch.c output.c suite.c)
+target_include_directories(test_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(test_harness PUBLIC asyncfill_strict PkgConfig::CHECK ${CMAKE_DL_LIBS} pthread)
 
-# A Check suite, built into tests/bin. It defines test_suite(); see support.h.
+# A Check suite, built into tests/bin. It defines test_suite(); see suite.h.
 function(asyncfill_add_suite name)
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-  target_link_libraries(${name} PRIVATE test_support)
+  target_link_libraries(${name} PRIVATE test_harness)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
@@ -17,4 +17,7 @@ function(asyncfill_add_skip name reason)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
-asyncfill_add_suite(test_verdicts test_verdicts.c)
+add_library(fill_cases STATIC fill_cases.c)
+target_link_libraries(fill_cases PUBLIC test_harness)
+
+add_subdirectory(cuda)

@@ -1,4 +1,4 @@
-#include "programs/command.h"
+#include "harness/launch.h"
 
 #include <inttypes.h>
 #include <libgen.h>

@@ -1,4 +1,4 @@
-#include "fill/cases.h"
+#include "harness/fill_cases.h"
 
 #include "fill/shape.h"
 

@@ -1,6 +1,6 @@
 /* Seeded random fills, and what each should leave in memory. */
-#ifndef TESTS_FILL_CASES_H
-#define TESTS_FILL_CASES_H
+#ifndef TESTS_HARNESS_FILL_CASES_H
+#define TESTS_HARNESS_FILL_CASES_H
 
 #include "fill/fill.h"
 

@@ -1,8 +1,8 @@
 /* For the suites that start test programs: command lines, and running several at once. */
-#ifndef TESTS_PROGRAMS_COMMAND_H
-#define TESTS_PROGRAMS_COMMAND_H
+#ifndef TESTS_HARNESS_LAUNCH_H
+#define TESTS_HARNESS_LAUNCH_H
 
-#include "support/support.h"
+#include "harness/suite.h"
 
 #include <stdint.h>
 #include <stdio.h>

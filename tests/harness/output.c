@@ -1,4 +1,4 @@
-#include "summary.h"
+#include "harness/output.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "support/support.h"
+#include "harness/suite.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 /* What every Check suite shares: main(), paths in the build tree, and running a child process. */
-#ifndef TESTS_SUPPORT_H
-#define TESTS_SUPPORT_H
+#ifndef TESTS_HARNESS_SUITE_H
+#define TESTS_HARNESS_SUITE_H
 
 #include <check.h>
 #include <stdbool.h>

@@ -4,6 +4,14 @@ add_library(sim_headers INTERFACE)
 target_include_directories(sim_headers INTERFACE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(sim_headers INTERFACE asyncfill_strict Threads::Threads)
 
+add_library(fill_cpu_kernels STATIC fill/cpu_kernels.c)
+target_include_directories(fill_cpu_kernels PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(fill_cpu_kernels PUBLIC asyncfill_strict)
+
+# For programs that also link sim_driver or sim_runtime; see fill/sim_kernels.h.
+add_library(fill_sim_kernels STATIC fill/sim_kernels.c)
+target_link_libraries(fill_sim_kernels PUBLIC fill_cpu_kernels)
+
 add_library(sim_model OBJECT
   driver/addresses.c driver/allocation.c driver/calls.c driver/capture.c driver/context.c
   driver/control.c driver/device.c driver/errors.c driver/event.c driver/graph.c driver/handles.c
@@ -38,11 +46,3 @@ add_library(sim_runtime STATIC runtime/controls.c runtime/device.c runtime/memor
             $<TARGET_OBJECTS:sim_runtime_per_thread>)
 target_link_libraries(sim_runtime PUBLIC sim_headers ${CMAKE_DL_LIBS})
 add_dependencies(sim_runtime sim_driver)
-
-asyncfill_add_suite(test_sim suite/fixture.c suite/test_capture.c suite/test_controls.c
-                    suite/test_capacity.c suite/test_memory.c suite/test_order.c suite/test_reach.c
-                    suite/test_transfers.c)
-target_link_libraries(test_sim PRIVATE sim_driver)
-# DT_RPATH, unlike DT_RUNPATH, wins over a real driver on LD_LIBRARY_PATH.
-target_link_options(test_sim PRIVATE LINKER:--disable-new-dtags)
-set_target_properties(test_sim PROPERTIES BUILD_RPATH_USE_ORIGIN ON)

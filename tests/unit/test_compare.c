@@ -1,4 +1,4 @@
-#include "command/shell.h"
+#include "system/command/shell_case.h"
 #include "tune/compare.h"
 
 #include <stdio.h>

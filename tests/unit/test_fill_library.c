@@ -1,5 +1,5 @@
 /* The fill-only library as a file: what it exports, and how a program finds it. */
-#include "support/support.h"
+#include "harness/suite.h"
 
 #include <asyncfill/preload.h>
 #include <cuda.h>

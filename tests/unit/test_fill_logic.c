@@ -1,11 +1,11 @@
 /* The planner and the kernels' real index logic, with launches run on the CPU. */
 #include "base/driver.h"
 #include "fill/batch.h"
-#include "fill/cases.h"
-#include "fill/cpu_kernels.h"
 #include "fill/shape.h"
 #include "fill_threads.h"
-#include "support/support.h"
+#include "harness/fill_cases.h"
+#include "harness/suite.h"
+#include "sim/fill/cpu_kernels.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "base/options.h"
-#include "support/support.h"
+#include "harness/suite.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "base/tree.h"
-#include "support/support.h"
+#include "harness/suite.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* A suite passes only if all of it ran. This one runs itself, with an act to put on. */
-#include "support/support.h"
+#include "harness/suite.h"
 
 #include <stdlib.h>
 #include <string.h>

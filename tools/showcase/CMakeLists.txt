@@ -6,13 +6,7 @@ asyncfill_add_cuda_program(demo_gpu SOURCES legacy.c step_gpu.cu DIRECTORY ${fol
 
 # The simulated driver alone, without the suites around it, which need Check.
 if(NOT BUILD_TESTING)
-  set(tests ${PROJECT_SOURCE_DIR}/tests)
-  add_library(fill_sim_kernels STATIC ${tests}/fill/cpu_kernels.c ${tests}/fill/sim_kernels.c)
-  target_link_libraries(fill_sim_kernels PRIVATE sim_headers)
-  function(asyncfill_add_suite name)
-    add_executable(${name} ${ARGN}) # declared, and never built
-  endfunction()
-  add_subdirectory(${tests}/sim sim EXCLUDE_FROM_ALL)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/sim sim EXCLUDE_FROM_ALL)
 endif()
 add_executable(demo_simulated legacy.c step_simulated.c)
 set_target_properties(demo_simulated PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})

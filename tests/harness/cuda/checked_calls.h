@@ -1,8 +1,8 @@
 /* What small CUDA test programs share: checks, launches, and things that are released for them. */
-#ifndef TESTS_PROGRAMS_KIT_H
-#define TESTS_PROGRAMS_KIT_H
+#ifndef TESTS_HARNESS_CUDA_CHECKED_CALLS_H
+#define TESTS_HARNESS_CUDA_CHECKED_CALLS_H
 
-#include "programs/kernels.h"
+#include "harness/cuda/kernels.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>

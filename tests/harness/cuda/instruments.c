@@ -1,4 +1,4 @@
-#include "programs/instruments.h"
+#include "harness/cuda/instruments.h"
 
 #include "base/dynamic.h"
 

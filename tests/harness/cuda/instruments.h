@@ -4,10 +4,10 @@
  * and their kernels are handed no pointer, so using them changes none of its decisions. They stand
  * for what no test can have at hand: another process, a network card, a person reading the output.
  */
-#ifndef TESTS_PROGRAMS_INSTRUMENTS_H
-#define TESTS_PROGRAMS_INSTRUMENTS_H
+#ifndef TESTS_HARNESS_CUDA_INSTRUMENTS_H
+#define TESTS_HARNESS_CUDA_INSTRUMENTS_H
 
-#include "programs/kit.h"
+#include "harness/cuda/checked_calls.h"
 
 /* Loads the kernels and sets the instruments up. Call it again after a reset. */
 void instruments_start(void);

@@ -2,8 +2,8 @@
  *
  * The including file defines BODY(name), WORDS(address, count) for the memory at an address,
  * VARIABLE, CONSTANT, MANAGED, TEXEL(texture), TENSOR_WORD(map) and MALLOC(size). */
-#ifndef TESTS_PROGRAMS_KERNEL_BODIES_H
-#define TESTS_PROGRAMS_KERNEL_BODIES_H
+#ifndef TESTS_HARNESS_CUDA_KERNEL_BODIES_H
+#define TESTS_HARNESS_CUDA_KERNEL_BODIES_H
 
 #define ADDRESS_IN(words) ((uint64_t)(words)[1] << 32 | (words)[0])
 

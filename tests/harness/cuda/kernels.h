@@ -1,8 +1,8 @@
 /* A few kernels, written once and built two ways: by nvcc for a GPU (kernels.cu), and as host
  * functions for the simulated driver (kernels_sim.c). All else in a test program is the same object
  * code on both. */
-#ifndef TESTS_PROGRAMS_KERNELS_H
-#define TESTS_PROGRAMS_KERNELS_H
+#ifndef TESTS_HARNESS_CUDA_KERNELS_H
+#define TESTS_HARNESS_CUDA_KERNELS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,7 +21,7 @@ enum {
 
 enum kernel {
 #define KERNEL(name) KERNEL_##name,
-#include "programs/kernels.def"
+#include "harness/cuda/kernels.def"
 #undef KERNEL
     KERNEL_COUNT
 };

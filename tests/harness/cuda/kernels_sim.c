@@ -1,5 +1,5 @@
 /* The kit's kernels on the simulated driver, which needs no delays: it runs work late anyway. */
-#include "programs/kernels.h"
+#include "harness/cuda/kernels.h"
 #include "sim/sim.h"
 
 #include <sched.h>
@@ -18,7 +18,7 @@ static void *managed;
 #define TEXEL(texture) (*WORDS(sim_texture(texture), 1))
 #define TENSOR_WORD(map) (*WORDS(SIM_TENSOR_CIPHER(ADDRESS_IN(WORDS(map, 2))), 1))
 #define MALLOC(size) sim_malloc(size)
-#include "programs/kernel_bodies.h"
+#include "harness/cuda/kernel_bodies.h"
 
 static struct arguments gather(const struct sim_launch *launch)
 {
@@ -39,14 +39,14 @@ static struct arguments gather(const struct sim_launch *launch)
     {                                                                                            \
         return body_##name(SIM_PARAMETER(launch, 0, struct arguments)) ? SIM_DONE : SIM_WAITING; \
     }
-#include "programs/kernels.def"
+#include "harness/cuda/kernels.def"
 #undef KERNEL
 
 static const struct sim_kernel kernels[][2] = {
 #define KERNEL(name)                                    \
     {{"spread_" #name, spread_##name, {8, 8, 8, 4, 4}}, \
      {"packed_" #name, packed_##name, {sizeof(struct arguments)}}},
-#include "programs/kernels.def"
+#include "harness/cuda/kernels.def"
 #undef KERNEL
 };
 

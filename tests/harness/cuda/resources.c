@@ -1,4 +1,4 @@
-#include "programs/kit.h"
+#include "harness/cuda/checked_calls.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Settings, counters, the environment, and the life of the process. */
 #include "model.h"
 
-#include "fill/sim_kernels.h"
+#include "sim/fill/sim_kernels.h"
 
 #include <stdio.h>
 #include <stdlib.h>

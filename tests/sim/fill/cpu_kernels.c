@@ -1,4 +1,4 @@
-#include "fill/cpu_kernels.h"
+#include "sim/fill/cpu_kernels.h"
 
 #include "fill_threads.h"
 

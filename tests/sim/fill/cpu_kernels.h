@@ -1,6 +1,6 @@
 /* The fill kernels' real thread functions, run on the CPU. The program defines fill_store. */
-#ifndef TESTS_FILL_CPU_KERNELS_H
-#define TESTS_FILL_CPU_KERNELS_H
+#ifndef TESTS_SIM_FILL_CPU_KERNELS_H
+#define TESTS_SIM_FILL_CPU_KERNELS_H
 
 #include "fill/module.h"
 

@@ -1,7 +1,7 @@
-#include "fill/sim_kernels.h"
+#include "sim/fill/sim_kernels.h"
 
-#include "fill/cpu_kernels.h"
 #include "fill_threads.h"
+#include "sim/fill/cpu_kernels.h"
 #include "sim/sim.h"
 
 #include <string.h>

@@ -5,12 +5,8 @@ if(NOT TARGET asyncfill_command OR CMAKE_CROSSCOMPILING)
 endif()
 
 foreach(subject run tune doctor)
-  asyncfill_add_suite(test_command_${subject} test_${subject}.c shell.c)
+  asyncfill_add_suite(test_command_${subject} test_${subject}.c shell_case.c)
   add_dependencies(test_command_${subject} asyncfill asyncfill_command demo_simulated sim_driver)
 endforeach()
 add_dependencies(test_command_run report_legacy)
 add_dependencies(test_command_doctor sim_driver_old hook_cuda10_driver)
-
-asyncfill_add_suite(test_command_compare test_compare.c shell.c
-                    ${PROJECT_SOURCE_DIR}/tools/cli/tune/compare.c)
-target_link_libraries(test_command_compare PRIVATE asyncfill_cli_common)

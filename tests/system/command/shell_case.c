@@ -1,4 +1,4 @@
-#include "command/shell.h"
+#include "shell_case.h"
 
 #include <regex.h>
 #include <stdlib.h>

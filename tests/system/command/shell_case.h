@@ -1,8 +1,8 @@
 /* Runs the command as a user would: from a shell, in an empty folder, on the simulated driver. */
-#ifndef TESTS_COMMAND_SHELL_H
-#define TESTS_COMMAND_SHELL_H
+#ifndef TESTS_COMMAND_SHELL_CASE_H
+#define TESTS_COMMAND_SHELL_CASE_H
 
-#include "support/support.h"
+#include "harness/suite.h"
 
 #include <stddef.h>
 

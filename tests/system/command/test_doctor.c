@@ -1,4 +1,4 @@
-#include "command/shell.h"
+#include "shell_case.h"
 
 #define BUILD_STATIC "echo 'int main(void){return 0;}' | cc -static -xc - -o app; "
 

@@ -1,4 +1,4 @@
-#include "command/shell.h"
+#include "shell_case.h"
 
 #define GATE "asyncfill run --error-exitcode 9 --threshold 9min "
 #define MPIRUN "mpirun --allow-run-as-root --oversubscribe -n 2 "

@@ -1,5 +1,5 @@
 /* Scripts stand in for programs whose output and speed depend on the settings. */
-#include "command/shell.h"
+#include "shell_case.h"
 
 #define TUNE "asyncfill tune --runs 2 "
 #define FIXED                                                                    \

@@ -1,4 +1,4 @@
-#include "run.h"
+#include "program_output.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -9,7 +9,7 @@
 
 const struct tour tours[] = {
 #define TOUR(name, call) {#name, call},
-#include "tours.def"
+#include "workloads.def"
 #undef TOUR
 };
 const int tour_count = COUNT(tours);

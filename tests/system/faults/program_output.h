@@ -1,8 +1,8 @@
 /* Runs faults_program under the preload, on the simulated driver. */
-#ifndef TESTS_FAULTS_RUN_H
-#define TESTS_FAULTS_RUN_H
+#ifndef TESTS_FAULTS_PROGRAM_OUTPUT_H
+#define TESTS_FAULTS_PROGRAM_OUTPUT_H
 
-#include "support/support.h"
+#include "harness/suite.h"
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 

@@ -1,5 +1,5 @@
 /* Whatever fails that the library does for itself, the program gets the right result. */
-#include "run.h"
+#include "program_output.h"
 
 #include <stdlib.h>
 #include <string.h>

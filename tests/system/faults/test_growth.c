@@ -1,4 +1,4 @@
-#include "run.h"
+#include "program_output.h"
 
 /* The allocator's slack. The run makes a million allocations and as many streams, so keeping as
  * little as a pointer for each would take several times this. */

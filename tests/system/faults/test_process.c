@@ -1,5 +1,5 @@
 /* Fork, exec and exit at awkward moments, and drivers that lack what the rewrites would use. */
-#include "run.h"
+#include "program_output.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "run.h"
+#include "program_output.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "fill/bed.h"
+#include "device.h"
 
 #include "base/driver.h"
-#include "fill/cases.h"
+#include "harness/fill_cases.h"
 
 #include <asyncfill/asyncfill.h>
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* The test bed: a fresh context on whichever driver the program was built for, real or simulated.
  */
-#ifndef TESTS_FILL_BED_H
-#define TESTS_FILL_BED_H
+#ifndef TESTS_FILL_DEVICE_H
+#define TESTS_FILL_DEVICE_H
 
 #include <check.h>
 #include <cuda.h>

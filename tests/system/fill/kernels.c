@@ -1,10 +1,10 @@
 /* The kernels that only the preloaded library uses, through fill.h. */
 #include "base/clock.h"
 #include "base/driver.h"
-#include "fill/bed.h"
-#include "fill/cases.h"
+#include "device.h"
 #include "fill/module.h"
-#include "support/support.h"
+#include "harness/fill_cases.h"
+#include "harness/suite.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

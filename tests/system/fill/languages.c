@@ -1,6 +1,6 @@
 /* The forms for each language. */
-#include "fill/bed.h"
-#include "fill/cases.h"
+#include "device.h"
+#include "harness/fill_cases.h"
 
 #include <asyncfill/preload.h>
 #include <complex.h>

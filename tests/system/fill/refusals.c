@@ -1,6 +1,6 @@
 /* Bad input names its cause, writes nothing and leaves the context usable. */
-#include "fill/bed.h"
-#include "fill/cases.h"
+#include "device.h"
+#include "harness/fill_cases.h"
 
 #include <asyncfill/asyncfill.h>
 #include <string.h>

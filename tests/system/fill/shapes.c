@@ -1,6 +1,6 @@
 /* What fills write, through the public API. */
-#include "fill/bed.h"
-#include "fill/cases.h"
+#include "device.h"
+#include "harness/fill_cases.h"
 
 #include <asyncfill/asyncfill.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Streams, contexts and threads. */
-#include "fill/bed.h"
-#include "fill/cases.h"
+#include "device.h"
+#include "harness/fill_cases.h"
 
 #include <asyncfill/asyncfill.h>
 #include <dlfcn.h>

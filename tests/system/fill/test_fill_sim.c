@@ -1,9 +1,9 @@
 /* The API on the simulated driver: the shared tests, and what only a simulation can arrange. */
-#include "fill/bed.h"
-#include "fill/cases.h"
-#include "fill/sim_kernels.h"
+#include "device.h"
+#include "harness/fill_cases.h"
+#include "harness/suite.h"
+#include "sim/fill/sim_kernels.h"
 #include "sim/sim.h"
-#include "support/support.h"
 
 #include <asyncfill/asyncfill.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "run.h"
+#include "probe_output.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* Running the probe, with and without the library, and judging what it printed. */
-#ifndef TESTS_HOOK_RUN_H
-#define TESTS_HOOK_RUN_H
+#ifndef TESTS_HOOK_PROBE_OUTPUT_H
+#define TESTS_HOOK_PROBE_OUTPUT_H
 
+#include "harness/suite.h"
 #include "probe/expected.h"
-#include "support/support.h"
 
 #define LIBRARY "lib/libasyncfill.so"
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))

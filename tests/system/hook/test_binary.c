@@ -1,6 +1,6 @@
 /* What the library asks of the system, and what it does to a process that has no use for it. */
 #include "base/driver.h"
-#include "run.h"
+#include "probe_output.h"
 
 #include <stdio.h>
 #include <stdlib.h>

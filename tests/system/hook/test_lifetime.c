@@ -1,5 +1,5 @@
 /* Fork and exit. */
-#include "run.h"
+#include "probe_output.h"
 
 #include <cuda.h>
 

@@ -1,5 +1,5 @@
 /* glibc's own dlsym, dlvsym, dlopen and dlmopen are no way round the hooks. */
-#include "run.h"
+#include "probe_output.h"
 
 static const char *const routes[] = {
     "ROUTE=libdl",

@@ -1,5 +1,5 @@
 /* dlsym and cuGetProcAddress answer as they would without the library. */
-#include "run.h"
+#include "probe_output.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Every way to the driver is hooked; where one cannot be, every wait is kept. */
-#include "run.h"
+#include "probe_output.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@ target_link_libraries(random_worker PUBLIC random_generator kit)
 asyncfill_add_program(random_sim random_worker kernels_sim)
 
 add_library(random_campaign STATIC batch.c campaign.c shrink.c)
-target_link_libraries(random_campaign PUBLIC random_generator kit_runner)
+target_link_libraries(random_campaign PUBLIC random_generator test_harness)
 add_dependencies(random_campaign random_sim asyncfill asyncfill_droppable)
 
 add_executable(random_programs random_programs.c)
@@ -18,10 +18,3 @@ target_link_libraries(random_programs PRIVATE random_campaign)
 
 asyncfill_add_suite(test_random test_random.c)
 target_link_libraries(test_random PRIVATE random_campaign)
-
-if(TARGET kernels_gpu)
-  asyncfill_add_program(random_gpu random_worker kernels_gpu)
-  asyncfill_add_suite(test_random_gpu test_random_gpu.c)
-  target_link_libraries(test_random_gpu PRIVATE random_campaign)
-  add_dependencies(test_random_gpu random_gpu random_programs)
-endif()

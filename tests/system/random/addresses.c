@@ -1,5 +1,5 @@
 /* The steps that put an address into memory. Copies then move it like any other words. */
-#include "random/call.h"
+#include "system/random/call.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Whether a step is a valid call at this point, races aside. */
-#include "random/gate.h"
+#include "system/random/gate.h"
 
 static bool place_is_usable(const struct program *program, const struct step *step,
                             struct place place, unsigned allowed, bool is_source)

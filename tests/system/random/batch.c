@@ -1,8 +1,8 @@
-#include "random/batch.h"
+#include "system/random/batch.h"
 
-#include "programs/command.h"
-#include "random/generate.h"
-#include "random/worker.h"
+#include "harness/launch.h"
+#include "system/random/generate.h"
+#include "system/random/worker.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_RANDOM_BATCH_H
 #define TESTS_RANDOM_BATCH_H
 
-#include "random/program.h"
+#include "system/random/program.h"
 
 enum run_mode {
     RUN_BARE,

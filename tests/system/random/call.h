@@ -2,7 +2,7 @@
 #ifndef TESTS_RANDOM_CALL_H
 #define TESTS_RANDOM_CALL_H
 
-#include "random/machine.h"
+#include "system/random/machine.h"
 
 struct call {
     struct machine *machine;

@@ -1,8 +1,8 @@
-#include "random/campaign.h"
+#include "system/random/campaign.h"
 
-#include "programs/command.h"
-#include "random/generate.h"
-#include "random/shrink.h"
+#include "harness/launch.h"
+#include "system/random/generate.h"
+#include "system/random/shrink.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_RANDOM_CAMPAIGN_H
 #define TESTS_RANDOM_CAMPAIGN_H
 
-#include "random/batch.h"
+#include "system/random/batch.h"
 
 struct campaign {
     bool gpu;

@@ -1,6 +1,6 @@
 /* The steps that would show memory being held after the program has freed it. */
-#include "random/call.h"
 #include "sim/sim.h"
+#include "system/random/call.h"
 
 #define DEVICE_PAGE ((size_t)2 << 20)
 #define HOPELESS ((size_t)1 << 44)

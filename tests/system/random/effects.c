@@ -1,5 +1,5 @@
 /* What steps read and write. In a program without races, that can be worked out in order. */
-#include "random/model.h"
+#include "system/random/model.h"
 
 enum {
     ALL_WORDS = (1 << BUFFER_WORDS) - 1

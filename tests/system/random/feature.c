@@ -1,4 +1,4 @@
-#include "random/feature.h"
+#include "system/random/feature.h"
 
 enum {
     LASTING_PROGRAMS = 6,

@@ -2,7 +2,7 @@
 #ifndef TESTS_RANDOM_FEATURE_H
 #define TESTS_RANDOM_FEATURE_H
 
-#include "random/program.h"
+#include "system/random/program.h"
 
 /* A process runs one batch of consecutive seeds. What would stop later rewrites in a process, such
  * as exporting memory, is left to the last programs of a batch. */

@@ -1,4 +1,4 @@
-#include "random/gate.h"
+#include "system/random/gate.h"
 
 /* How much a call on managed memory or between devices waits for is not documented. */
 bool gate_admits(const struct program *program, const struct step *step)

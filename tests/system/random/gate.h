@@ -3,7 +3,7 @@
 #ifndef TESTS_RANDOM_GATE_H
 #define TESTS_RANDOM_GATE_H
 
-#include "random/model.h"
+#include "system/random/model.h"
 
 bool gate_admits(const struct program *program, const struct step *step);
 

@@ -1,6 +1,6 @@
-#include "random/generate.h"
+#include "system/random/generate.h"
 
-#include "random/model.h"
+#include "system/random/model.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef TESTS_RANDOM_GENERATE_H
 #define TESTS_RANDOM_GENERATE_H
 
-#include "random/feature.h"
+#include "system/random/feature.h"
 
 void program_generate(struct program *program, uint64_t seed, bool gpu);
 

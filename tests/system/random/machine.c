@@ -1,4 +1,4 @@
-#include "random/machine.h"
+#include "system/random/machine.h"
 
 #include <stdlib.h>
 #include <string.h>

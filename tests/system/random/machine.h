@@ -2,8 +2,8 @@
 #ifndef TESTS_RANDOM_MACHINE_H
 #define TESTS_RANDOM_MACHINE_H
 
-#include "programs/instruments.h"
-#include "random/program.h"
+#include "harness/cuda/instruments.h"
+#include "system/random/program.h"
 
 /* What a step leaves for the device or a host function to use later, or for the end to check
  * and release. */

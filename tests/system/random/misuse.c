@@ -1,5 +1,5 @@
 /* The steps whose result is up to the driver, and mostly an error. None changes any memory. */
-#include "random/call.h"
+#include "system/random/call.h"
 
 enum {
     TOO_MANY_THREADS = 2048,

@@ -1,6 +1,6 @@
-#include "random/model.h"
+#include "system/random/model.h"
 
-#include "random/gate.h"
+#include "system/random/gate.h"
 
 /* Where a step falls in each of the two orders. */
 struct position {

@@ -2,7 +2,7 @@
 #ifndef TESTS_RANDOM_MODEL_H
 #define TESTS_RANDOM_MODEL_H
 
-#include "random/order.h"
+#include "system/random/order.h"
 
 struct cell {
     step_set writer;  /* the last */

@@ -1,4 +1,4 @@
-#include "random/order.h"
+#include "system/random/order.h"
 
 unsigned order_stream_index(const struct step *step)
 {

@@ -3,7 +3,7 @@
 #ifndef TESTS_RANDOM_ORDER_H
 #define TESTS_RANDOM_ORDER_H
 
-#include "random/program.h"
+#include "system/random/program.h"
 
 enum {
     ORDER_STREAMS = STREAM_PER_THREAD + THREADS_MAX

@@ -1,5 +1,5 @@
 /* The CUDA calls behind each kind of step. */
-#include "random/call.h"
+#include "system/random/call.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>

@@ -1,4 +1,4 @@
-#include "random/program.h"
+#include "system/random/program.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
-#include "random/program.h"
+#include "system/random/program.h"
 
 const struct step_type step_types[STEP_KINDS] = {
 #define STEP(id, ...) {__VA_ARGS__},
-#include "random/steps.def"
+#include "system/random/steps.def"
 #undef STEP
 };
 

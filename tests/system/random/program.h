@@ -2,7 +2,7 @@
 #ifndef TESTS_RANDOM_PROGRAM_H
 #define TESTS_RANDOM_PROGRAM_H
 
-#include "programs/kernels.h"
+#include "harness/cuda/kernels.h"
 
 #include <stdio.h>
 
@@ -118,7 +118,7 @@ enum step_trait {
 
 enum step_kind {
 #define STEP(id, ...) STEP_##id,
-#include "random/steps.def"
+#include "system/random/steps.def"
 #undef STEP
     STEP_KINDS
 };

@@ -1,6 +1,6 @@
 /* Long runs of random programs, from the command line. */
-#include "random/campaign.h"
-#include "random/generate.h"
+#include "system/random/campaign.h"
+#include "system/random/generate.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,6 +1,6 @@
-#include "random/shrink.h"
+#include "system/random/shrink.h"
 
-#include "random/generate.h"
+#include "system/random/generate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

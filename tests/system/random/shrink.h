@@ -2,7 +2,7 @@
 #ifndef TESTS_RANDOM_SHRINK_H
 #define TESTS_RANDOM_SHRINK_H
 
-#include "random/batch.h"
+#include "system/random/batch.h"
 
 /* Prints the failure and its short program. Returns the number of steps left, or STEPS_MAX if the
  * program does not fail without the rest of its batch. */

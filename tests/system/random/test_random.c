@@ -1,9 +1,9 @@
 /* Random programs on the simulated driver, and the model that writes them. */
-#include "random/campaign.h"
-#include "random/feature.h"
-#include "random/generate.h"
-#include "random/model.h"
-#include "support/support.h"
+#include "harness/suite.h"
+#include "system/random/campaign.h"
+#include "system/random/feature.h"
+#include "system/random/generate.h"
+#include "system/random/model.h"
 
 enum {
     PROGRAMS = 10000,

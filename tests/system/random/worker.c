@@ -1,7 +1,7 @@
-#include "random/worker.h"
+#include "system/random/worker.h"
 
-#include "random/generate.h"
-#include "random/machine.h"
+#include "system/random/generate.h"
+#include "system/random/machine.h"
 
 #include <pthread.h>
 #include <semaphore.h>

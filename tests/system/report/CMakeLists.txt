@@ -37,19 +37,15 @@ else()
   asyncfill_add_skip(test_report_by_clang "needs clang and a plain native build")
 endif()
 
-foreach(file programs/legacy.c programs/real.cu version1.rec)
+foreach(file programs/legacy.c version1.rec)
   configure_file(${file} ${programs}/ COPYONLY)
 endforeach()
 
-add_library(report_harness STATIC harness.c)
-target_link_libraries(report_harness PUBLIC asyncfill_report test_support)
-add_dependencies(report_harness report_programs)
+add_library(report_records STATIC records.c)
+target_link_libraries(report_records PUBLIC asyncfill_report test_harness)
+add_dependencies(report_records report_programs)
 
-foreach(suite findings symbols options formats damage gpu)
+foreach(suite findings symbols options formats damage)
   asyncfill_add_suite(test_report_${suite} test_${suite}.c)
-  target_link_libraries(test_report_${suite} PRIVATE report_harness)
+  target_link_libraries(test_report_${suite} PRIVATE report_records)
 endforeach()
-
-asyncfill_add_cuda_program(report-real DIRECTORY ${programs}/nvcc SOURCES programs/real.cu)
-
-add_subdirectory(fuzz)

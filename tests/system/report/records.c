@@ -1,4 +1,4 @@
-#include "harness.h"
+#include "records.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* Runs the test programs under the library, and the command on their records. Each test has a
  * folder of its own as its working directory. Lists end with NULL. */
-#ifndef TESTS_REPORT_HARNESS_H
-#define TESTS_REPORT_HARNESS_H
+#ifndef TESTS_REPORT_RECORDS_H
+#define TESTS_REPORT_RECORDS_H
 
 #include "common/pool.h"
-#include "support/support.h"
+#include "harness/suite.h"
 
 #include <jansson.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Old, newer, cut, corrupt and huge records. version1.rec is never made again: it stands for the
  * files that users already have. */
-#include "harness.h"
+#include "records.h"
 
 #include "record/format.h"
 #include "report/commands.h"

@@ -1,5 +1,5 @@
 /* From a program's source line to its finding, through the library and the command. */
-#include "harness.h"
+#include "records.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "harness.h"
+#include "records.h"
 
 #include <stdlib.h>
 #include <unistd.h>

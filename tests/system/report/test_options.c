@@ -1,5 +1,5 @@
 /* Suppressions, exclusions, exit codes and diff. */
-#include "harness.h"
+#include "records.h"
 
 #include "report/commands.h"
 

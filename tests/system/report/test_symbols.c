@@ -1,5 +1,5 @@
 /* Lines come from the build that ran, or not at all. */
-#include "harness.h"
+#include "records.h"
 
 #include "report/names.h"
 

@@ -11,8 +11,8 @@ target_link_libraries(scenarios PUBLIC kit scenario_table)
 add_library(scenarios_per_thread OBJECT ${sources})
 target_link_libraries(scenarios_per_thread PUBLIC kit_per_thread scenario_table)
 
-add_library(scenario_trials STATIC suite/plan.c suite/summary.c suite/trial.c)
-target_link_libraries(scenario_trials PUBLIC scenario_table kit_runner)
+add_library(scenario_trials STATIC suite/plan.c suite/trial.c)
+target_link_libraries(scenario_trials PUBLIC scenario_table test_harness)
 
 add_library(scenario_plugin MODULE program/plugin.c)
 set_target_properties(scenario_plugin PROPERTIES
@@ -26,15 +26,3 @@ asyncfill_add_suite(test_scenarios suite/test_scenarios.c)
 target_link_libraries(test_scenarios PRIVATE scenario_trials)
 add_dependencies(test_scenarios scenarios_sim scenarios_sim_per_thread scenarios_sim_managed
                  scenario_plugin asyncfill asyncfill_droppable)
-
-if(TARGET kernels_gpu)
-  asyncfill_add_program(scenarios_gpu scenarios kernels_gpu)
-  asyncfill_add_program(scenarios_gpu_per_thread scenarios_per_thread kernels_gpu)
-  asyncfill_add_program(scenarios_gpu_shared scenarios kernels_gpu_shared)
-  asyncfill_add_program(scenarios_gpu_managed scenarios kernels_gpu_managed)
-  asyncfill_add_suite(test_scenarios_gpu suite/test_scenarios_gpu.c)
-  target_link_libraries(test_scenarios_gpu PRIVATE scenario_trials)
-  set_tests_properties(test_scenarios_gpu PROPERTIES RUN_SERIAL ON) # some take all of its memory
-  add_dependencies(test_scenarios_gpu scenarios_gpu scenarios_gpu_per_thread scenarios_gpu_shared
-                   scenarios_gpu_managed asyncfill)
-endif()

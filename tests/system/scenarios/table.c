@@ -1,4 +1,4 @@
-#include "scenarios/table.h"
+#include "system/scenarios/table.h"
 
 #include <cuda.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 const struct row rows[] = {
 #define SCENARIO(id, ...) {.name = #id, .modes = __VA_ARGS__},
 #define AGAIN(id, ...) {.name = #id, .again = true, .modes = __VA_ARGS__},
-#include "scenarios/scenarios.def"
+#include "system/scenarios/scenarios.def"
 #undef SCENARIO
 #undef AGAIN
 };

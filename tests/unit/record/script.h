@@ -3,9 +3,9 @@
 #ifndef TESTS_RECORD_SCRIPT_H
 #define TESTS_RECORD_SCRIPT_H
 
+#include "harness/suite.h"
 #include "record/recorder.h"
 #include "report/report.h"
-#include "support/support.h"
 
 #define US(count) ((uint64_t)(count)*1000)
 

@@ -1,5 +1,5 @@
+#include "harness/suite.h"
 #include "record/pattern.h"
-#include "support/support.h"
 
 #include <string.h>
 

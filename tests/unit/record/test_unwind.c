@@ -1,7 +1,7 @@
 /* The unwinder, against glibc's. */
+#include "harness/suite.h"
 #include "record/modules.h"
 #include "record/unwind.h"
-#include "support/support.h"
 
 #include <execinfo.h>
 #include <pthread.h>

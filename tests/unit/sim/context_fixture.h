@@ -1,9 +1,9 @@
 /* A context, two streams of each kind, some device words and a few kernels. */
-#ifndef TESTS_SIM_FIXTURE_H
-#define TESTS_SIM_FIXTURE_H
+#ifndef TESTS_SIM_CONTEXT_FIXTURE_H
+#define TESTS_SIM_CONTEXT_FIXTURE_H
 
+#include "harness/suite.h"
 #include "sim/sim.h"
-#include "support/support.h"
 
 #include <cuda.h>
 

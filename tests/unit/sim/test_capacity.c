@@ -1,5 +1,5 @@
 /* What uses up a device, and when it comes back. */
-#include "fixture.h"
+#include "context_fixture.h"
 
 #define PAGE ((size_t)2 << 20)
 

@@ -1,4 +1,4 @@
-#include "fixture.h"
+#include "context_fixture.h"
 
 #include <pthread.h>
 

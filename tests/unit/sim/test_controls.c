@@ -1,5 +1,5 @@
 /* Look-ups, handles, parameters and injected failures. */
-#include "fixture.h"
+#include "context_fixture.h"
 
 #include <dlfcn.h>
 #include <string.h>

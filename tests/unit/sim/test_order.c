@@ -1,5 +1,5 @@
 /* What is ordered always is, and what is not gets reordered. */
-#include "fixture.h"
+#include "context_fixture.h"
 
 #include <pthread.h>
 #include <semaphore.h>

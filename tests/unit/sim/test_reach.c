@@ -1,5 +1,5 @@
 /* Who can use which address: the heap, freed memory, constants and tensor maps. */
-#include "fixture.h"
+#include "context_fixture.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 /* Which copies and memsets hold the host. */
-#include "fixture.h"
+#include "context_fixture.h"
 
 enum place {
     DEVICE,

@@ -2,7 +2,7 @@
 #ifndef TESTS_FAULTS_PROGRAM_H
 #define TESTS_FAULTS_PROGRAM_H
 
-#include "kit.h"
+#include "shadow.h"
 
 enum {
     WARM_UP = 80 /* loops that take the library past its thresholds */

@@ -1,4 +1,4 @@
-#include "kit.h"
+#include "shadow.h"
 
 #include <stdarg.h>
 #include <stdio.h>

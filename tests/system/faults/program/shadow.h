@@ -1,7 +1,7 @@
 /* Driver calls that also do their work on the host, in program order. A program without races must
  * find the same on the device. Every failure ends the process. */
-#ifndef TESTS_FAULTS_KIT_H
-#define TESTS_FAULTS_KIT_H
+#ifndef TESTS_FAULTS_SHADOW_H
+#define TESTS_FAULTS_SHADOW_H
 
 #include "sim/sim.h"
 

@@ -279,6 +279,6 @@ void keep_busy(void)
 
 const struct story tours[] = {
 #define TOUR(name, ...) {#name, name, keep_busy},
-#include "../tours.def"
+#include "../workloads.def"
 #undef TOUR
     {0}};

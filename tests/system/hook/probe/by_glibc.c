@@ -1,6 +1,6 @@
 /* Asks glibc's own functions for the driver's. ROUTE says how it comes by them. */
-#include "hook/libraries/libraries.h"
 #include "probe.h"
+#include "system/hook/libraries/libraries.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>

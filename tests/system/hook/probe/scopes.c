@@ -1,6 +1,6 @@
 /* Look-ups whose answer depends on who asks, or that have nothing to do with the driver. */
-#include "hook/libraries/libraries.h"
 #include "probe.h"
+#include "system/hook/libraries/libraries.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>

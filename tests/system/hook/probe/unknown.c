@@ -1,6 +1,6 @@
 /* Calls that the library cannot know, and calls that it cannot see. */
-#include "hook/libraries/libraries.h"
 #include "probe.h"
+#include "system/hook/libraries/libraries.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

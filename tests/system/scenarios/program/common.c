@@ -1,5 +1,5 @@
 #include "scenario.h"
-#include "scenarios/table.h"
+#include "system/scenarios/table.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

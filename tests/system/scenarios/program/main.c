@@ -1,6 +1,6 @@
 /* Runs the scenarios named on the command line, in order, and stops at the first that fails. */
 #include "scenario.h"
-#include "scenarios/table.h"
+#include "system/scenarios/table.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 static void (*const functions[])(void) = {
 #define SCENARIO(name, ...) name,
 #define AGAIN(name, ...) name,
-#include "scenarios/scenarios.def"
+#include "system/scenarios/scenarios.def"
 #undef SCENARIO
 #undef AGAIN
 };

@@ -2,11 +2,11 @@
 #ifndef TESTS_SCENARIOS_SCENARIO_H
 #define TESTS_SCENARIOS_SCENARIO_H
 
-#include "programs/instruments.h"
+#include "harness/cuda/instruments.h"
 
 #define SCENARIO(name, ...) void name(void);
 #define AGAIN(name, ...)
-#include "scenarios/scenarios.def"
+#include "system/scenarios/scenarios.def"
 #undef SCENARIO
 #undef AGAIN
 

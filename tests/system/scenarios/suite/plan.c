@@ -1,6 +1,6 @@
 #include "plan.h"
 
-#include "programs/command.h"
+#include "harness/launch.h"
 #include "trial.h"
 
 #include <limits.h>

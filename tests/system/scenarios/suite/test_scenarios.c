@@ -1,7 +1,7 @@
 /* The scenarios on the simulated driver: each passes as the library is, and fails without the rule
  * that it guards. SCENARIOS=text keeps to those whose names contain the text. */
+#include "harness/suite.h"
 #include "plan.h"
-#include "support/support.h"
 #include "trial.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "trial.h"
 
-#include "programs/command.h"
+#include "harness/launch.h"
+#include "harness/output.h"
 #include "sim/sim.h"
-#include "summary.h"
 
 #include <stdlib.h>
 #include <string.h>

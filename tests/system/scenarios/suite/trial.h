@@ -2,7 +2,7 @@
 #ifndef TESTS_SCENARIOS_TRIAL_H
 #define TESTS_SCENARIOS_TRIAL_H
 
-#include "scenarios/table.h"
+#include "system/scenarios/table.h"
 
 enum build {
     BUILD_DEFAULT,

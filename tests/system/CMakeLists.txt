@@ -1,0 +1,4 @@
+# Each builds into tests/<subject>, where the suites look for its programs and libraries.
+foreach(subject hook scenarios fill report command random faults)
+  add_subdirectory(${subject} ${PROJECT_BINARY_DIR}/tests/${subject})
+endforeach()
