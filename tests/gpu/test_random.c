@@ -15,10 +15,8 @@ Suite *test_suite(void)
 {
     if (!have_gpu())
         return NULL;
-    TCase *campaigns = tcase_create("campaigns");
-    tcase_add_test(campaigns, programs_agree_in_every_mode);
-    tcase_set_timeout(campaigns, 600);
     Suite *suite = suite_create("random programs on a GPU");
-    suite_add_tcase(suite, campaigns);
+    TCase *campaigns = add_case(suite, "campaigns", 600);
+    tcase_add_test(campaigns, programs_agree_in_every_mode);
     return suite;
 }

@@ -48,7 +48,7 @@ Suite *test_suite(void)
     if (!have_gpu())
         return NULL;
     TCase *tests = NULL;
-    Suite *suite = harness_suite("reports on a GPU", &tests);
+    Suite *suite = report_suite("reports on a GPU", &tests);
     tcase_add_test(tests, calls_are_spelled_as_the_user_wrote_them);
 #if defined(__x86_64__)
     tcase_add_test(tests, the_runtime_is_found_without_symbols);

@@ -13,9 +13,7 @@ Suite *test_suite(void)
     if (!have_gpu())
         return NULL;
     Suite *suite = suite_create("scenarios on a GPU");
-    TCase *all = tcase_create("all");
-    tcase_set_timeout(all, 600);
+    TCase *all = add_case(suite, "all", 600);
     tcase_add_test(all, scenarios_pass_on_the_gpu);
-    suite_add_tcase(suite, all);
     return suite;
 }

@@ -1,4 +1,4 @@
-add_library(test_harness STATIC command.c launch.c output.c suite.c)
+add_library(test_harness STATIC launch.c output.c scratch.c suite.c)
 target_include_directories(test_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test_harness PUBLIC asyncfill_strict PkgConfig::CHECK ${CMAKE_DL_LIBS} pthread)
 

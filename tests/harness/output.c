@@ -1,5 +1,6 @@
 #include "harness/output.h"
 
+#include <check.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,4 +26,16 @@ long summary_rewritten(const char *text, const char *label)
         total += count_in_line(text, label);
     }
     return total;
+}
+
+long long fact_of(const char *text, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *line = text; *line; line += strspn(line, "\n")) {
+        if (strncmp(line, name, length) == 0 && line[length] && strchr("= ", line[length]))
+            return strtoll(line + length + 1, NULL, 10);
+        line += strcspn(line, "\n");
+    }
+    ck_abort_msg("no %s in: %.1000s", name, text);
+    return 0;
 }

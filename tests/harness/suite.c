@@ -1,17 +1,14 @@
 #include "harness/suite.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    EXIT_SKIPPED = 77,
-    FOLDERS_BELOW_BUILD = 3
+    EXIT_SKIPPED = 77
 };
 
 static bool *skipped; /* shared with the processes that Check forks */
@@ -19,34 +16,54 @@ static bool *skipped; /* shared with the processes that Check forks */
 /* Keeps handed-out strings reachable, so that leak checkers stay quiet. */
 static struct kept {
     struct kept *next;
-    char text[];
-} * kept;
+    char *text;
+} *volatile kept;
 
-static const char *keep(const char *first, const char *separator, const char *second)
+static const char *keep(char *text)
 {
-    size_t size = strlen(first) + strlen(separator) + strlen(second) + 1;
-    struct kept *item = malloc(sizeof *item + size);
+    struct kept *item = malloc(sizeof *item);
     if (!item)
         abort();
-    snprintf(item->text, size, "%s%s%s", first, separator, second);
-    item->next = kept;
+    *item = (struct kept){kept, text};
     kept = item;
-    return item->text;
+    return text;
 }
 
 const char *build_path(const char *relative)
 {
-    char root[PATH_MAX];
-    if (!realpath("/proc/self/exe", root))
-        abort();
-    for (int i = 0; i < FOLDERS_BELOW_BUILD; i++)
-        *strrchr(root, '/') = '\0';
-    return keep(root, "/", relative);
+    return keep(format("%s/%s", build_root(), relative));
 }
 
 const char *build_variable(const char *name, const char *relative)
 {
-    return keep(name, "=", build_path(relative));
+    return keep(format("%s=%s/%s", name, build_root(), relative));
+}
+
+struct child run_child(const struct launch *launch)
+{
+    struct child child = launch_run(launch);
+    keep(child.out);
+    keep(child.err);
+    return child;
+}
+
+struct child run_to_success(const struct launch *launch)
+{
+    struct child child = run_child(launch);
+    if (child.status != 0) {
+        launch_print(launch, stderr);
+        fprintf(stderr, "%.20000s", child.err);
+    }
+    ck_assert_msg(child.status == 0, "%s ended with status %d", launch->arguments[0], child.status);
+    return child;
+}
+
+TCase *add_case(Suite *suite, const char *name, double seconds)
+{
+    TCase *tests = tcase_create(name);
+    tcase_set_timeout(tests, seconds);
+    suite_add_tcase(suite, tests);
+    return tests;
 }
 
 bool have_gpu(void)

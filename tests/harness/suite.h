@@ -1,37 +1,42 @@
-/* What every Check suite shares: main(), paths in the build tree, and running a child process. */
+/* What every Check suite shares: main(), test cases, and running a program from a test. */
 #ifndef TESTS_HARNESS_SUITE_H
 #define TESTS_HARNESS_SUITE_H
 
+#include "harness/launch.h"
+
 #include <check.h>
-#include <stdbool.h>
+#include <string.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+
+#define ASSERT_HOLDS(text, part) \
+    ck_assert_msg(strstr(text, part), "no \"%s\" in: %.1500s", part, text)
+#define ASSERT_LACKS(text, part) \
+    ck_assert_msg(!strstr(text, part), "\"%s\" in: %.1500s", part, text)
 
 /* Defined by each suite. NULL reports the whole suite as skipped. */
 Suite *test_suite(void);
+
+/* A new case in the suite, each test of which may take that long. */
+TCase *add_case(Suite *suite, const char *name, double seconds);
 
 /* Says that this machine cannot run `what`. The other tests go on, and unless one fails, the suite
  * reports as skipped. */
 void test_skip(const char *what);
 
-/* A path under the build tree, found from the running program so that the tree can be moved.
- * The string lives as long as the process. */
+/* Whether the installed driver has a device. Asked in a child, so this process stays fork-safe. */
+bool have_gpu(void);
+
+/* ---- What these return lasts as long as the test's process. ---- */
+
 const char *build_path(const char *relative);
 
 /* "NAME=" followed by build_path(relative), for a child's environment. */
 const char *build_variable(const char *name, const char *relative);
 
-/* Whether the installed driver has a device. Asked in a child, so this process stays fork-safe. */
-bool have_gpu(void);
+struct child run_child(const struct launch *launch);
 
-struct child {
-    int status; /* the exit status, or 128 + the signal */
-    bool timed_out;
-    char *out;
-    char *err;
-};
-
-/* Runs argv to its end, or kills it after `seconds`. The child inherits the environment less
- * ASYNCFILL_* and LD_PRELOAD, plus the NAME=value strings of `env`. Both lists end with NULL. */
-struct child child_run(const char *const argv[], const char *const env[], unsigned seconds);
-void child_free(struct child *child);
+/* Unless the program succeeds, prints its command line and stderr, and fails the test. */
+struct child run_to_success(const struct launch *launch);
 
 #endif

@@ -20,6 +20,6 @@ if(NOT TARGET asyncfill_command)
 endif()
 add_subdirectory(fuzz)
 
-asyncfill_add_suite(test_command_compare test_compare.c ../system/command/shell_case.c
+asyncfill_add_suite(test_command_compare test_compare.c
                     ${PROJECT_SOURCE_DIR}/tools/cli/tune/compare.c)
 target_link_libraries(test_command_compare PRIVATE asyncfill_cli_common)

@@ -1,4 +1,5 @@
-#include "system/command/shell_case.h"
+#include "harness/scratch.h"
+#include "harness/suite.h"
 #include "tune/compare.h"
 
 #include <stdio.h>
@@ -53,5 +54,9 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    return shell_suite("compare", only_what_is_stable_is_compared, sizeof cases / sizeof *cases);
+    Suite *suite = suite_create("compare");
+    TCase *tests = add_case(suite, "compare", 60);
+    use_scratch_folders(tests);
+    tcase_add_loop_test(tests, only_what_is_stable_is_compared, 0, COUNT(cases));
+    return suite;
 }

@@ -245,8 +245,8 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    TCase *logic = tcase_create("logic");
-    tcase_set_timeout(logic, 120);
+    Suite *suite = suite_create("fill logic");
+    TCase *logic = add_case(suite, "logic", 120);
     tcase_add_checked_fixture(logic, set_up, NULL);
     tcase_add_test(logic, every_value_size_at_every_alignment);
     tcase_add_loop_test(logic, random_shapes, 0, 2);
@@ -257,7 +257,5 @@ Suite *test_suite(void)
     tcase_add_loop_test(logic, copies_by_parameters, 0, 2);
     tcase_add_test(logic, values_shrink_to_their_least_period);
     tcase_add_test(logic, a_batch_splits_only_when_full_or_overlapping);
-    Suite *suite = suite_create("fill logic");
-    suite_add_tcase(suite, logic);
     return suite;
 }

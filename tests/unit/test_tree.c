@@ -68,10 +68,8 @@ START_TEST(agrees_with_an_array_under_churn)
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("tree");
-    TCase *tests = tcase_create("tree");
-    tcase_set_timeout(tests, 60);
+    TCase *tests = add_case(suite, "tree", 60);
     tcase_add_loop_test(tests, fills_and_empties_in_any_order, 0, 9);
     tcase_add_test(tests, agrees_with_an_array_under_churn);
-    suite_add_tcase(suite, tests);
     return suite;
 }

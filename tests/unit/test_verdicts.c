@@ -5,7 +5,7 @@
 #include <string.h>
 
 static const struct {
-    const char *variables[3];
+    const char *variables[2];
     int status;
 } acts[] = {
     {{"VERDICT_ACT=pass"}, 0},
@@ -26,23 +26,20 @@ END_TEST
 
 START_TEST(the_status_tells_what_ran)
 {
-    const char *argv[] = {build_path("tests/bin/test_verdicts"), NULL};
-    struct child child = child_run(argv, acts[_i].variables, 60);
-    ck_assert_int_eq(child.status, acts[_i].status);
-    child_free(&child);
+    struct launch launch = {.arguments = {build_path("tests/bin/test_verdicts")},
+                            .variables = {acts[_i].variables[0], acts[_i].variables[1]}};
+    ck_assert_int_eq(run_child(&launch).status, acts[_i].status);
 }
 END_TEST
 
 Suite *test_suite(void)
 {
-    TCase *tests = tcase_create("verdicts");
-    tcase_set_timeout(tests, 120);
+    Suite *suite = suite_create("verdicts");
+    TCase *tests = add_case(suite, "verdicts", 120);
     act = getenv("VERDICT_ACT");
     if (act)
         tcase_add_test(tests, put_on_the_act);
     else
         tcase_add_loop_test(tests, the_status_tells_what_ran, 0, sizeof acts / sizeof *acts);
-    Suite *suite = suite_create("verdicts");
-    suite_add_tcase(suite, tests);
     return suite;
 }

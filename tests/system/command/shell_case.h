@@ -4,8 +4,6 @@
 
 #include "harness/suite.h"
 
-#include <stddef.h>
-
 /* The script finds `asyncfill` on its PATH, a legacy CUDA program in $APP, the build tree in
  * $BUILD, and an empty $TMPDIR. Its stdout and stderr are joined. */
 struct shell_case {
@@ -18,6 +16,6 @@ struct shell_case {
 void shell_check(const struct shell_case *expected);
 
 /* A suite of one looped test, each run of which starts in a folder of its own. */
-Suite *shell_suite(const char *name, const TTest *test, size_t count);
+Suite *shell_suite(const char *name, const TTest *test, int count);
 
 #endif

@@ -47,5 +47,5 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    return shell_suite("doctor", doctor_behaves, sizeof cases / sizeof *cases);
+    return shell_suite("doctor", doctor_behaves, COUNT(cases));
 }

@@ -131,5 +131,5 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    return shell_suite("run", run_behaves, sizeof cases / sizeof *cases);
+    return shell_suite("run", run_behaves, COUNT(cases));
 }

@@ -60,5 +60,5 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    return shell_suite("tune", tune_behaves, sizeof cases / sizeof *cases);
+    return shell_suite("tune", tune_behaves, COUNT(cases));
 }

@@ -1,11 +1,6 @@
 #include "program_output.h"
 
-#include <dirent.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include "harness/scratch.h"
 
 const struct tour tours[] = {
 #define TOUR(name, call) {#name, call},
@@ -14,74 +9,23 @@ const struct tour tours[] = {
 };
 const int tour_count = COUNT(tours);
 
-static void remove_folder(const char *path)
+struct child run_program(struct run run)
 {
-    DIR *folder = opendir(path);
-    ck_assert_ptr_nonnull(folder);
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
-    rmdir(path);
-}
-
-static void print_command(const char *const env[], const char *const argv[])
-{
-    for (; *env; env++)
-        fprintf(stderr, "%s ", *env);
-    for (; *argv; argv++)
-        fprintf(stderr, "%s%c", *argv, argv[1] ? ' ' : '\n');
-}
-
-const struct child *run_program(struct run run)
-{
-    static struct child child;
-    char folder[PATH_MAX];
-    char output[PATH_MAX + 32];
-    snprintf(folder, sizeof folder, "%s", build_path("tests/faults/records-XXXXXX"));
-    ck_assert_ptr_nonnull(mkdtemp(folder));
-    snprintf(output, sizeof output, "ASYNCFILL_OUTPUT=%s/record", folder);
-
-    const char *env[VARIABLES_MAX + 4] = {
-        build_variable("LD_PRELOAD", run.library ? run.library : "lib/libasyncfill.so"),
-        build_variable("LD_LIBRARY_PATH", run.driver ? run.driver : "tests/sim")};
-    int count = 2;
+    struct launch launch = {
+        .arguments = {build_path("tests/faults/faults_program"), run.command, run.story},
+        .preloads = {run.library ? run.library : LIBRARY},
+        .libraries = {run.driver ? run.driver : SIM_DRIVER},
+        .seconds = RUN_SECONDS};
+    memcpy(launch.variables, run.variables, sizeof run.variables);
     if (run.records)
-        env[count++] = output;
-    for (int i = 0; i < VARIABLES_MAX; i++)
-        if (run.variables[i])
-            env[count++] = run.variables[i];
-    const char *argv[] = {build_path("tests/faults/faults_program"), run.command, run.story, NULL};
-
-    child_free(&child);
-    child = child_run(argv, env, RUN_SECONDS);
-    remove_folder(folder);
-    if (child.status != 0) {
-        print_command(env, argv);
-        fprintf(stderr, "%.20000s", child.err);
-    }
-    ck_assert_msg(child.status == 0, "%s ended with status %d", run.command, child.status);
-    return &child;
+        launch_set(&launch, "ASYNCFILL_OUTPUT=record");
+    return run_to_success(&launch);
 }
 
-long long number_after(const char *text, const char *label)
-{
-    const char *found = strstr(text, label);
-    ck_assert_msg(found, "no \"%s\" in: %.1000s", label, text);
-    return strtoll(found + strlen(label), NULL, 10);
-}
-
-long long rewritten(const struct child *child, const char *calls)
-{
-    const char *line = strstr(child->err, calls);
-    ck_assert_msg(line, "no %s in: %.1000s", calls, child->err);
-    return number_after(line, " calls");
-}
-
-Suite *suite_with_case(const char *name, TCase **tests)
+Suite *faults_suite(const char *name, TCase **tests)
 {
     Suite *suite = suite_create(name);
-    *tests = tcase_create(name);
-    tcase_set_timeout(*tests, 2 * RUN_SECONDS);
-    suite_add_tcase(suite, *tests);
+    *tests = add_case(suite, name, 2 * RUN_SECONDS);
+    use_scratch_folders(*tests);
     return suite;
 }

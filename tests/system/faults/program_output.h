@@ -2,9 +2,8 @@
 #ifndef TESTS_FAULTS_PROGRAM_OUTPUT_H
 #define TESTS_FAULTS_PROGRAM_OUTPUT_H
 
+#include "harness/output.h"
 #include "harness/suite.h"
-
-#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 enum {
     RUN_SECONDS = 240,
@@ -19,14 +18,8 @@ struct run {
     const char *variables[VARIABLES_MAX];
 };
 
-/* Fails the test unless the program succeeds. The result lasts until the next run. */
-const struct child *run_program(struct run run);
-
-/* The number that follows `label` in the text. */
-long long number_after(const char *text, const char *label);
-
-/* How many of the summary's `calls`, such as "uploads", were rewritten. */
-long long rewritten(const struct child *child, const char *calls);
+/* Fails the test unless the program succeeds. */
+struct child run_program(struct run run);
 
 struct tour {
     const char *name, *own_call;
@@ -35,6 +28,6 @@ extern const struct tour tours[];
 extern const int tour_count;
 
 /* A suite with one case, which it also gives back. */
-Suite *suite_with_case(const char *name, TCase **tests);
+Suite *faults_suite(const char *name, TCase **tests);
 
 #endif

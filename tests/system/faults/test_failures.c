@@ -2,7 +2,6 @@
 #include "program_output.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define QUIET "ASYNCFILL_LOG=quiet"
 
@@ -18,13 +17,13 @@ static const char *sweep(const char *command, struct run run, int tour)
 {
     run.command = command;
     run.story = tours[tour].name;
-    return run_program(run)->out;
+    return run_program(run).out;
 }
 
 START_TEST(each_driver_call_may_fail)
 {
     const char *failed = sweep("fail-driver", settings[_i / tour_count], _i % tour_count);
-    ck_assert_ptr_nonnull(strstr(failed, "at cu"));
+    ASSERT_HOLDS(failed, "at cu");
     if (_i < tour_count && !getenv("STRIDE"))
         ck_assert_msg(strstr(failed, tours[_i].own_call), "%s never led to %s", tours[_i].name,
                       tours[_i].own_call);
@@ -37,21 +36,21 @@ START_TEST(each_host_allocation_may_fail)
     run.records = _i < tour_count;
     run.variables[VARIABLES_MAX - 1] = "STRIDE=1";
     const char *failed = sweep("fail-host", run, _i % tour_count);
-    ck_assert_ptr_nonnull(strstr(failed, "at malloc"));
-    ck_assert_ptr_nonnull(strstr(failed, "at calloc"));
+    ASSERT_HOLDS(failed, "at malloc");
+    ASSERT_HOLDS(failed, "at calloc");
     ck_assert(!run.records || strstr(failed, "at mmap"));
 }
 
 START_TEST(each_kernel_may_fault)
 {
     const char *failed = sweep("fault", settings[_i / tour_count], _i % tour_count);
-    ck_assert_ptr_nonnull(strstr(failed, "at a fault"));
+    ASSERT_HOLDS(failed, "at a fault");
 }
 
 Suite *test_suite(void)
 {
     TCase *tests = NULL;
-    Suite *suite = suite_with_case("failures", &tests);
+    Suite *suite = faults_suite("failures", &tests);
     tcase_add_loop_test(tests, each_driver_call_may_fail, 0, COUNT(settings) * tour_count);
     tcase_add_loop_test(tests, each_host_allocation_may_fail, 0, 2 * tour_count);
     tcase_add_loop_test(tests, each_kernel_may_fault, 0, 2 * tour_count);

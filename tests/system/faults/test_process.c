@@ -1,8 +1,6 @@
 /* Fork, exec and exit at awkward moments, and drivers that lack what the rewrites would use. */
 #include "program_output.h"
 
-#include <string.h>
-
 #ifdef __SANITIZE_ADDRESS__ /* a child may inherit the lock of the runtime's allocator */
 #define FORK_VARIANTS 0
 #else
@@ -20,9 +18,9 @@ static struct run awkward(const char *command, int variant)
 
 START_TEST(exec_leaves_the_next_program_a_fresh_start)
 {
-    const struct child *child = run_program(awkward("exec", _i));
-    ck_assert_int_gt(number_after(child->out, "unfinished="), 1);
-    ck_assert_int_gt(rewritten(child, "uploads"), 0);
+    struct child child = run_program(awkward("exec", _i));
+    ck_assert_int_gt(fact_of(child.out, "unfinished"), 1);
+    ck_assert_int_gt(summary_rewritten(child.err, "uploads"), 0);
 }
 
 START_TEST(child_forked_among_threads_does_not_hang)
@@ -32,28 +30,28 @@ START_TEST(child_forked_among_threads_does_not_hang)
 
 START_TEST(exit_among_threads_does_not_hang)
 {
-    ck_assert_ptr_null(strstr(run_program(awkward("exit", _i))->err, "failed"));
+    ck_assert_ptr_null(strstr(run_program(awkward("exit", _i)).err, "failed"));
 }
 
 START_TEST(fault_that_no_call_returned_is_reported_at_exit)
 {
-    const struct child *child = run_program(awkward("exit-faulted", _i));
-    ck_assert_ptr_nonnull(strstr(child->err, "CUDA_ERROR_ILLEGAL_ADDRESS"));
+    struct child child = run_program(awkward("exit-faulted", _i));
+    ASSERT_HOLDS(child.err, "CUDA_ERROR_ILLEGAL_ADDRESS");
 }
 
 START_TEST(old_driver_gives_the_same_results)
 {
-    const struct child *child = run_program((struct run){.command = "tell",
-                                                         .story = tours[_i / 2].name,
-                                                         .driver = old_drivers[_i % 2],
-                                                         .variables = {"ASYNCFILL_MODE=overlap"}});
-    ck_assert_ptr_nonnull(strstr(child->err, "mode overlap"));
+    struct child child = run_program((struct run){.command = "tell",
+                                                  .story = tours[_i / 2].name,
+                                                  .driver = old_drivers[_i % 2],
+                                                  .variables = {"ASYNCFILL_MODE=overlap"}});
+    ASSERT_HOLDS(child.err, "mode overlap");
 }
 
 Suite *test_suite(void)
 {
     TCase *tests = NULL;
-    Suite *suite = suite_with_case("process", &tests);
+    Suite *suite = faults_suite("process", &tests);
     tcase_add_loop_test(tests, exec_leaves_the_next_program_a_fresh_start, 0, 2);
     tcase_add_loop_test(tests, child_forked_among_threads_does_not_hang, 0, FORK_VARIANTS);
     tcase_add_loop_test(tests, exit_among_threads_does_not_hang, 0, 20);

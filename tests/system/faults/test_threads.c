@@ -1,7 +1,6 @@
 #include "program_output.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static const char *const modes[] = {"ASYNCFILL_MODE=overlap", "ASYNCFILL_MODE=safe",
                                     "ASYNCFILL_MODE=force", "ASYNCFILL_MODE=observe",
@@ -22,37 +21,38 @@ START_TEST(thirty_two_threads_get_their_results)
     bool again = _i >= COUNT(modes) * COUNT(crowds);
     char seed[32];
     snprintf(seed, sizeof seed, "SIM_SEED=%d", _i);
-    const struct child *child = run_program((struct run){
+    struct child child = run_program((struct run){
         .command = crowds[_i / COUNT(modes) % COUNT(crowds)],
         .records = again,
         .variables = {modes[mode], seed, again ? "SIM_POLICY=seeded" : "ASYNCFILL_SKIP_SYNCS=1"}});
     if (mode < REWRITING_MODES)
-        ck_assert_int_gt(rewritten(child, "uploads") + rewritten(child, "memsets"), 0);
+        ck_assert_int_gt(
+            summary_rewritten(child.err, "uploads") + summary_rewritten(child.err, "memsets"), 0);
 }
 
 /* A trial in which the second thread is held up by a call that waits for the GPU never ends. */
 START_TEST(no_thread_waits_on_a_lock_while_another_waits_for_the_gpu)
 {
-    const struct child *child =
+    struct child child =
         run_program((struct run){.command = "intrude",
                                  .story = tours[_i].name,
                                  .records = _i % 4 == 0,
                                  .variables = {modes[_i % 3 == 2], "ASYNCFILL_SKIP_SYNCS=1"}});
-    ck_assert_ptr_nonnull(strstr(child->out, "at cu"));
+    ASSERT_HOLDS(child.out, "at cu");
 }
 
 START_TEST(another_thread_may_act_at_any_moment)
 {
-    const struct child *child = run_program((struct run){.command = "intrude",
-                                                         .story = encounters[_i / 2],
-                                                         .variables = {modes[_i % 2], "STRIDE=1"}});
-    ck_assert_ptr_nonnull(strstr(child->out, "at cu"));
+    struct child child = run_program((struct run){.command = "intrude",
+                                                  .story = encounters[_i / 2],
+                                                  .variables = {modes[_i % 2], "STRIDE=1"}});
+    ASSERT_HOLDS(child.out, "at cu");
 }
 
 Suite *test_suite(void)
 {
     TCase *tests = NULL;
-    Suite *suite = suite_with_case("threads", &tests);
+    Suite *suite = faults_suite("threads", &tests);
     tcase_add_loop_test(tests, thirty_two_threads_get_their_results, 0,
                         2 * COUNT(modes) * COUNT(crowds));
     tcase_add_loop_test(tests, no_thread_waits_on_a_lock_while_another_waits_for_the_gpu, 0,

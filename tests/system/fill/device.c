@@ -2,6 +2,7 @@
 
 #include "base/driver.h"
 #include "harness/fill_cases.h"
+#include "harness/suite.h"
 
 #include <asyncfill/asyncfill.h>
 #include <dlfcn.h>
@@ -58,10 +59,8 @@ static void destroy_context(void)
 
 TCase *bed_case(Suite *suite, const char *name)
 {
-    TCase *made = tcase_create(name);
-    tcase_set_timeout(made, 120);
+    TCase *made = add_case(suite, name, 120);
     tcase_add_checked_fixture(made, create_context, destroy_context);
-    suite_add_tcase(suite, made);
     return made;
 }
 

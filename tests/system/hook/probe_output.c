@@ -1,52 +1,25 @@
 #include "probe_output.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 enum {
     START_UP_WAITS = 3 /* that the library may spend on itself */
 };
 
 const char *run_output(struct run run)
 {
-    char program[PATH_MAX];
-    char search[2 * PATH_MAX];
-    char preload[2 * PATH_MAX] = "LD_PRELOAD=";
-    snprintf(program, sizeof program, "%s/%s", build_path("tests/hook"),
-             run.program ? run.program : "probe_dlsym");
-    snprintf(search, sizeof search, "LD_LIBRARY_PATH=%s:%s",
-             build_path(run.driver ? run.driver : "tests/sim"), build_path("tests/hook"));
-    if (!run.bare)
-        snprintf(preload, sizeof preload, "LD_PRELOAD=%s %s",
-                 build_path(run.preloads[0] ? run.preloads[0] : LIBRARY),
-                 run.preloads[1] ? build_path(run.preloads[1]) : "");
-
-    static struct child latest[2];
-    static size_t runs;
-    struct child *child = &latest[runs++ % 2];
-    child_free(child);
-    *child = child_run((const char *[]){program, run.name, NULL},
-                       (const char *[]){search, preload, run.variables[0], run.variables[1], NULL},
-                       RUN_SECONDS);
-    ck_assert_msg(child->status == 0, "%s %s %s %s: status %d\n%.1000s", search, preload, program,
-                  run.name, child->status, child->err);
-    ck_assert_msg(!run.says || strstr(child->err, run.says), "no \"%s\" in: %.1000s", run.says,
-                  child->err);
-    return child->out;
-}
-
-long long fact_of(const char *output, const char *name)
-{
-    size_t length = strlen(name);
-    for (const char *line = output; *line; line += strspn(line, "\n")) {
-        if (strncmp(line, name, length) == 0 && line[length] && strchr("= ", line[length]))
-            return strtoll(line + length + 1, NULL, 10);
-        line += strcspn(line, "\n");
+    struct launch launch = {.variables = {run.variables[0], run.variables[1]},
+                            .libraries = {run.driver ? run.driver : SIM_DRIVER, "tests/hook"},
+                            .seconds = RUN_SECONDS};
+    if (!run.bare) {
+        launch.preloads[0] = run.preloads[0] ? run.preloads[0] : LIBRARY;
+        launch.preloads[1] = run.preloads[1];
     }
-    ck_abort_msg("no %s in: %.1000s", name, output);
-    return 0;
+    launch_add(&launch, "%s/tests/hook/%s", build_root(),
+               run.program ? run.program : "probe_dlsym");
+    launch.arguments[1] = run.name;
+    struct child child = run_to_success(&launch);
+    if (run.says)
+        ASSERT_HOLDS(child.err, run.says);
+    return child.out;
 }
 
 const char *assert_transparent(struct run run)
@@ -88,13 +61,11 @@ void assert_paid(const char *output)
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("hook");
-    TCase *tests = tcase_create("hook");
-    tcase_set_timeout(tests, 4 * RUN_SECONDS);
+    TCase *tests = add_case(suite, "hook", 4 * RUN_SECONDS);
     add_binary_tests(tests);
     add_lookup_tests(tests);
     add_route_tests(tests);
     add_loader_tests(tests);
     add_lifetime_tests(tests);
-    suite_add_tcase(suite, tests);
     return suite;
 }

@@ -2,11 +2,9 @@
 #ifndef TESTS_HOOK_PROBE_OUTPUT_H
 #define TESTS_HOOK_PROBE_OUTPUT_H
 
+#include "harness/output.h"
 #include "harness/suite.h"
 #include "probe/expected.h"
-
-#define LIBRARY "lib/libasyncfill.so"
-#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 enum {
     RUN_SECONDS = 30
@@ -23,9 +21,8 @@ struct run {
     bool bare;
 };
 
-/* The output of a run, which must have succeeded. It lasts until the next run but one. */
+/* The output of a run, which must have succeeded. */
 const char *run_output(struct run run);
-long long fact_of(const char *output, const char *name);
 
 /* The library changes nothing that the case prints. Returns that. */
 const char *assert_transparent(struct run run);

@@ -12,10 +12,8 @@ enum {
 
 static struct child inspect(const char *tool, const char *first, const char *second)
 {
-    struct child child = child_run((const char *[]){tool, first, second, build_path(LIBRARY), NULL},
-                                   (const char *[]){"LC_ALL=C", NULL}, RUN_SECONDS);
-    ck_assert_msg(child.status == 0, "%s: %s", tool, child.err);
-    return child;
+    return run_to_success(&(struct launch){.arguments = {tool, first, second, build_path(LIBRARY)},
+                                           .variables = {"LC_ALL=C"}});
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -35,7 +33,6 @@ START_TEST(needs_only_libc_and_libdl)
                           starts_with(name, "ld-linux"),
                       "needs %.30s", name);
     }
-    child_free(&dynamic);
 }
 
 START_TEST(imports_nothing_private_or_recent)
@@ -50,7 +47,6 @@ START_TEST(imports_nothing_private_or_recent)
         long minor = version ? strtol(strchr(version, '.') + 1, NULL, 10) : 0;
         ck_assert_msg(minor <= OLDEST_GLIBC_MINOR, "imports %s", line);
     }
-    child_free(&imports);
 }
 
 START_TEST(exports_only_hooks_and_its_interface)
@@ -65,7 +61,6 @@ START_TEST(exports_only_hooks_and_its_interface)
                           starts_with(name, "asyncfill_") || starts_with(name, "ASYNCFILL_"),
                       "exports %s", name);
     }
-    child_free(&exports);
 }
 
 /* The version of CUDA that brought a function, as the simulated driver has it. */
@@ -113,18 +108,14 @@ static const char *const search_paths[] = {"tests/bin", "tests/sim/old", "tests/
 
 START_TEST(shell_starts_and_hears_nothing)
 {
-    const char *env[] = {build_variable("LD_PRELOAD", LIBRARY),
-                         build_variable("LD_LIBRARY_PATH", search_paths[_i]),
-                         "LD_BIND_NOW=1",
-                         "ASYNCFILL_LOG=calls",
-                         "SIM_TRACE=1",
-                         NULL};
-    struct child shell =
-        child_run((const char *[]){"sh", "-c", "echo ready | cat; exit 7", NULL}, env, RUN_SECONDS);
+    struct child shell = run_child(
+        &(struct launch){.arguments = {"sh", "-c", "echo ready | cat; exit 7"},
+                         .variables = {"LD_BIND_NOW=1", "ASYNCFILL_LOG=calls", "SIM_TRACE=1"},
+                         .preloads = {LIBRARY},
+                         .libraries = {search_paths[_i]}});
     ck_assert_str_eq(shell.err, "");
     ck_assert_str_eq(shell.out, "ready\n");
     ck_assert_int_eq(shell.status, 7);
-    child_free(&shell);
 }
 
 START_TEST(export_fails_cleanly_without_a_driver)

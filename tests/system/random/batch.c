@@ -22,7 +22,7 @@ static enum contract contract_of(enum run_mode mode)
 }
 
 /* Settings vary from batch to batch. The lengths of the cycles share no factor. */
-static void add_settings(struct command *command, const struct batch *batch)
+static void add_settings(struct launch *launch, const struct batch *batch)
 {
     static const char *const settings[] = {"ENGINE=auto",   "ENGINE=kernel", "SKIP_SYNCS=1",
                                            "ENGINE=auto",   "ENGINE=driver", "COPY_MAX=16",
@@ -31,37 +31,36 @@ static void add_settings(struct command *command, const struct batch *batch)
     static const char *const policies[] = {"lazy", "newest", "seeded", "lazy", "seeded"};
     uint64_t index = batch->first / batch_size(batch->gpu);
     if (batch->mode != RUN_BARE) {
-        command_preload(command, run_mode_names[batch->mode], batch->dropped_rule);
-        command_set(command, "ASYNCFILL_%s", settings[index % 11]);
-        command_set(command, "ASYNCFILL_LOG=%s", batch->mode >= RUN_SAFE ? "calls" : "quiet");
+        launch_preload(launch, run_mode_names[batch->mode], batch->dropped_rule);
+        launch_set(launch, "ASYNCFILL_%s", settings[index % 11]);
+        launch_set(launch, "ASYNCFILL_LOG=%s", batch->mode >= RUN_SAFE ? "calls" : "quiet");
     }
     if (batch->gpu)
         return;
-    command_simulate(command, policies[(index + batch->reorder) % 5], index + batch->reorder);
-    command_set(command, "SIM_HMM=%d", batch_has_hmm(batch->first));
-    command_set(command, "SIM_POOLS=%d", batch_has_pools(batch->first));
-    command_set(command, "SIM_LATE_SOURCE=%d", index % 3 == 2);
+    launch_simulate(launch, policies[(index + batch->reorder) % 5], index + batch->reorder);
+    launch_set(launch, "SIM_HMM=%d", batch_has_hmm(batch->first));
+    launch_set(launch, "SIM_POOLS=%d", batch_has_pools(batch->first));
+    launch_set(launch, "SIM_LATE_SOURCE=%d", index % 3 == 2);
 }
 
-static struct command command_for(const struct batch *batch)
+static void describe(struct launch *launch, const struct batch *batch)
 {
     const char *driver = batch->gpu ? "gpu" : "sim";
-    struct command command = command_start("random_%s", driver);
-    add_settings(&command, batch);
-    command_add(&command, "%s", driver);
-    command_add(&command, "%" PRIu64, batch->first);
-    command_add(&command, "%u", batch->count);
-    command_add(&command, "%d", contract_of(batch->mode));
+    add_settings(launch, batch);
+    launch_add(launch, "%s/tests/programs/bin/random_%s", build_root(), driver);
+    launch_add(launch, "%s", driver);
+    launch_add(launch, "%" PRIu64, batch->first);
+    launch_add(launch, "%u", batch->count);
+    launch_add(launch, "%d", contract_of(batch->mode));
     if (~batch->steps)
-        command_add(&command, "%#" PRIx64, batch->steps);
-    return command;
+        launch_add(launch, "%#" PRIx64, batch->steps);
 }
 
 void batch_print(const struct batch *batch, FILE *file)
 {
-    struct command command = command_for(batch);
-    command_print(&command, file);
-    command_free(&command);
+    struct launch launch = {0};
+    describe(&launch, batch);
+    launch_print(&launch, file);
 }
 
 static bool holds(const char *start, const char *end, const char *text)
@@ -135,8 +134,9 @@ static void compare(struct outcome *outcome, const struct outcome *bare)
 
 struct outcome batch_run(const struct batch *batch, const struct outcome *bare)
 {
-    struct command command = command_for(batch);
-    struct child child = command_run(&command, TIME_LIMIT_S);
+    struct launch launch = {.seconds = TIME_LIMIT_S};
+    describe(&launch, batch);
+    struct child child = launch_run(&launch);
     struct outcome outcome = {.tally = count_rewrites(child.err),
                               .results = format("%s", child.out)};
     if (child.status != 0) {
@@ -146,7 +146,6 @@ struct outcome batch_run(const struct batch *batch, const struct outcome *bare)
         compare(&outcome, bare);
     }
     child_free(&child);
-    command_free(&command);
     return outcome;
 }
 

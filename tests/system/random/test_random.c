@@ -149,22 +149,18 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    TCase *model = tcase_create("model");
+    Suite *suite = suite_create("random programs");
+    TCase *model = add_case(suite, "model", 60);
     tcase_add_loop_test(model, model_knows_what_orders_two_kernels, 0,
                         sizeof orderings / sizeof *orderings);
     tcase_add_loop_test(model, model_knows_what_is_behind_a_gate, 0,
                         sizeof gatings / sizeof *gatings);
     tcase_add_loop_test(model, every_kind_of_step_is_written, 0, 2);
-    tcase_set_timeout(model, 60);
 
-    TCase *campaigns = tcase_create("campaigns");
+    TCase *campaigns = add_case(suite, "campaigns", 900);
     tcase_add_test(campaigns, programs_agree_in_every_mode);
     tcase_add_loop_test(campaigns, dropped_rule_is_found_and_shrunk, 0,
                         sizeof rules / sizeof *rules);
-    tcase_set_timeout(campaigns, 900);
 
-    Suite *suite = suite_create("random programs");
-    suite_add_tcase(suite, model);
-    suite_add_tcase(suite, campaigns);
     return suite;
 }

@@ -1,40 +1,16 @@
 #include "records.h"
 
+#include "harness/scratch.h"
+
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    SECONDS = 100
-};
-
-static char *root;
-
-static void make_root(void)
-{
-    root = mkdtemp(pool_format("/tmp/asyncfill-report-XXXXXX"));
-    ck_assert_ptr_nonnull(root);
-}
-
-static void remove_root(void)
-{
-    struct child child = child_run(WORDS("rm", "-rf", root), NULL, SECONDS);
-    child_free(&child);
-}
-
-static void enter_folder(void)
-{
-    ck_assert_int_eq(chdir(mkdtemp(pool_format("%s/XXXXXX", root))), 0);
-}
-
-Suite *harness_suite(const char *name, TCase **tests)
+Suite *report_suite(const char *name, TCase **tests)
 {
     Suite *suite = suite_create(name);
-    *tests = tcase_create(name);
-    tcase_set_timeout(*tests, 6 * SECONDS);
-    tcase_add_unchecked_fixture(*tests, make_root, remove_root);
-    tcase_add_checked_fixture(*tests, enter_folder, pool_release);
-    suite_add_tcase(suite, *tests);
+    *tests = add_case(suite, name, 600);
+    use_scratch_folders(*tests);
+    tcase_add_checked_fixture(*tests, NULL, pool_release);
     return suite;
 }
 
@@ -43,24 +19,16 @@ const char *program(const char *name)
     return build_path(pool_format("tests/report/%s", name));
 }
 
-static struct child kept(struct child child)
-{
-    pool_defer(free, child.out);
-    pool_defer(free, child.err);
-    return child;
-}
-
 int record(const char *const argv[], const char *const env[])
 {
-    LIST(const char *) all = {0};
-    *LIST_ADD(all) = build_variable("LD_LIBRARY_PATH", "tests/sim");
-    *LIST_ADD(all) = build_variable("LD_PRELOAD", "lib/libasyncfill.so");
-    *LIST_ADD(all) = "ASYNCFILL_OUTPUT=run.rec";
-    *LIST_ADD(all) = "ASYNCFILL_MODE=observe";
-    for (; env && *env; env++)
-        *LIST_ADD(all) = *env;
-    *LIST_ADD(all) = NULL;
-    struct child child = kept(child_run(argv, all.items, SECONDS));
+    struct launch launch = {.variables = {"ASYNCFILL_OUTPUT=run.rec", "ASYNCFILL_MODE=observe"},
+                            .preloads = {LIBRARY},
+                            .libraries = {SIM_DRIVER}};
+    while (*argv)
+        launch_add(&launch, "%s", *argv++);
+    while (env && *env)
+        launch_set(&launch, "%s", *env++);
+    struct child child = run_child(&launch);
     if (child.status)
         fputs(child.err, stderr);
     return child.status;
@@ -68,12 +36,10 @@ int record(const char *const argv[], const char *const env[])
 
 struct child command(const char *const arguments[])
 {
-    LIST(const char *) argv = {0};
-    *LIST_ADD(argv) = build_path("bin/asyncfill");
-    do
-        *LIST_ADD(argv) = *arguments;
-    while (*arguments++);
-    return kept(child_run(argv.items, NULL, SECONDS));
+    struct launch launch = {.arguments = {build_path("bin/asyncfill")}};
+    while (*arguments)
+        launch_add(&launch, "%s", *arguments++);
+    return run_child(&launch);
 }
 
 static void release_json(void *json)

@@ -7,16 +7,10 @@
 #include "harness/suite.h"
 
 #include <jansson.h>
-#include <string.h>
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-#define ASSERT_HOLDS(text, part) \
-    ck_assert_msg(strstr(text, part), "no \"%s\" in: %.1500s", part, text)
-#define ASSERT_LACKS(text, part) \
-    ck_assert_msg(!strstr(text, part), "\"%s\" in: %.1500s", part, text)
-
-Suite *harness_suite(const char *name, TCase **tests);
+Suite *report_suite(const char *name, TCase **tests);
 
 /* A file among the test programs. */
 const char *program(const char *name);

@@ -297,7 +297,7 @@ END_TEST
 Suite *test_suite(void)
 {
     TCase *tests = NULL;
-    Suite *suite = harness_suite("damage", &tests);
+    Suite *suite = report_suite("damage", &tests);
     tcase_add_checked_fixture(tests, load_fixture, NULL);
     tcase_add_test(tests, version_1_is_still_read);
     tcase_add_test(tests, additions_to_the_format_are_passed_over);

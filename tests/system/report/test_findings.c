@@ -134,9 +134,7 @@ END_TEST
 
 static bool have_mpirun(void)
 {
-    struct child child = child_run(WORDS("mpirun", "--version"), NULL, 60);
-    bool found = child.status == 0;
-    child_free(&child);
+    bool found = run_child(&(struct launch){.arguments = {"mpirun", "--version"}}).status == 0;
     if (!found)
         test_skip("the test that needs mpirun");
     return found;
@@ -145,7 +143,7 @@ static bool have_mpirun(void)
 Suite *test_suite(void)
 {
     TCase *tests = NULL;
-    Suite *suite = harness_suite("findings", &tests);
+    Suite *suite = report_suite("findings", &tests);
     tcase_add_loop_test(tests, each_kind_is_found_on_its_line, 0,
                         sizeof findings / sizeof *findings);
     tcase_add_test(tests, a_barrier_names_its_streams);

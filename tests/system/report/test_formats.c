@@ -109,7 +109,7 @@ END_TEST
 Suite *test_suite(void)
 {
     TCase *tests = NULL;
-    Suite *suite = harness_suite("formats", &tests);
+    Suite *suite = report_suite("formats", &tests);
     tcase_add_test(tests, names_stay_text_in_the_terminal);
     tcase_add_test(tests, names_stay_text_in_json);
     tcase_add_test(tests, names_stay_text_in_html);

@@ -202,7 +202,7 @@ END_TEST
 Suite *test_suite(void)
 {
     TCase *tests = NULL;
-    Suite *suite = harness_suite("options", &tests);
+    Suite *suite = report_suite("options", &tests);
     const int pattern_count = sizeof patterns / sizeof *patterns;
     tcase_add_loop_test(tests, patterns_suppress_findings, 0, pattern_count);
     tcase_add_loop_test(tests, the_same_patterns_exclude_call_sites, 0, pattern_count);

@@ -92,7 +92,7 @@ END_TEST
 Suite *test_suite(void)
 {
     TCase *tests = NULL;
-    Suite *suite = harness_suite("symbols", &tests);
+    Suite *suite = report_suite("symbols", &tests);
     bool have_clang = access(program("by-clang"), X_OK) == 0; /* or ctest shows a skip */
     tcase_add_loop_test(tests, inlined_frames_are_resolved, 0, have_clang ? 4 : 3);
     tcase_add_test(tests, a_stripped_program_gets_offsets);

@@ -2,8 +2,8 @@
 
 #include "base/driver.h"
 #include "base/options.h"
+#include "harness/scratch.h"
 
-#include <ftw.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,6 @@ unsigned script_probes;
 
 static _Atomic uint64_t now = US(1000000);
 static _Thread_local uint64_t wait_left;
-static char root[] = "/tmp/asyncfill-record-XXXXXX";
 
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
 
@@ -155,37 +154,18 @@ const char *script_messages(void)
     return text;
 }
 
-static void make_root(void)
+static void isolate(void)
 {
-    strcpy(root + strlen(root) - strlen("XXXXXX"), "XXXXXX"); /* NOLINT: it fits */
-    ck_assert_ptr_nonnull(mkdtemp(root));
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *at)
-{
-    (void)status, (void)type, (void)at;
-    return remove(path);
-}
-
-static void remove_root(void)
-{
-    nftw(root, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
-
-static void enter_folder(void)
-{
-    char *folder = mkdtemp(pool_format("%s/XXXXXX", root));
     FILE *messages = tmpfile();
-    ck_assert(folder && chdir(folder) == 0 && messages);
+    ck_assert_ptr_nonnull(messages);
     dup2(fileno(messages), STDERR_FILENO);
     clearenv();
 }
 
-TCase *script_case(const char *name)
+TCase *script_case(Suite *suite, const char *name)
 {
-    TCase *tests = tcase_create(name);
-    tcase_set_timeout(tests, 120);
-    tcase_add_unchecked_fixture(tests, make_root, remove_root);
-    tcase_add_checked_fixture(tests, enter_folder, NULL);
+    TCase *tests = add_case(suite, name, 120);
+    use_scratch_folders(tests);
+    tcase_add_checked_fixture(tests, isolate, NULL);
     return tests;
 }

@@ -18,7 +18,7 @@ enum {
 };
 
 /* A test case whose tests get that folder. */
-TCase *script_case(const char *name);
+TCase *script_case(Suite *suite, const char *name);
 
 /* Starts the recorder, with ASYNCFILL_OUTPUT=run.rec unless it is set. */
 bool script_start(void);

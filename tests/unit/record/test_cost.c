@@ -216,7 +216,8 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    TCase *tests = script_case("cost");
+    Suite *suite = suite_create("recoverable time");
+    TCase *tests = script_case(suite, "cost");
     tcase_add_test(tests, waiting_for_a_long_kernel_is_not_recoverable);
     tcase_add_test(tests, host_work_after_a_wait_is_recoverable);
     tcase_add_test(tests, no_more_is_recoverable_than_the_host_waited);
@@ -232,7 +233,5 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_barrier_within_one_stream_serialises_nothing);
     tcase_add_test(tests, only_a_slow_first_launch_is_a_lazy_load);
     tcase_add_loop_test(tests, probes_add_no_wait, 0, 8);
-    Suite *suite = suite_create("recoverable time");
-    suite_add_tcase(suite, tests);
     return suite;
 }

@@ -348,7 +348,8 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    TCase *tests = script_case("file");
+    Suite *suite = suite_create("record file");
+    TCase *tests = script_case(suite, "file");
     tcase_add_test(tests, the_timeline_is_capped_and_totals_are_not);
     tcase_add_test(tests, untimed_launches_are_all_in_the_timeline);
     tcase_add_test(tests, a_failure_among_like_launches_is_counted_once);
@@ -364,7 +365,5 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_library_at_an_unloaded_ones_address_is_told_apart);
     tcase_add_test(tests, modules_and_kinds_are_excluded_without_a_record);
     tcase_add_loop_test(tests, an_exclusion_that_cannot_be_placed_applies_everywhere, 0, 2);
-    Suite *suite = suite_create("record file");
-    suite_add_tcase(suite, tests);
     return suite;
 }

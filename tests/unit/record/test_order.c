@@ -149,11 +149,10 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    TCase *tests = script_case("order");
+    Suite *suite = suite_create("missing order");
+    TCase *tests = script_case(suite, "order");
     tcase_add_loop_test(tests, races_are_counted, 0, sizeof programs / sizeof *programs);
     tcase_add_test(tests, a_race_is_seen_late_in_a_run_of_launches);
     tcase_add_test(tests, a_race_names_both_lines);
-    Suite *suite = suite_create("missing order");
-    suite_add_tcase(suite, tests);
     return suite;
 }

@@ -102,8 +102,7 @@ static void set_up(void)
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("sim");
-    TCase *tests = tcase_create("sim");
-    tcase_set_timeout(tests, TIMEOUT_SECONDS);
+    TCase *tests = add_case(suite, "sim", TIMEOUT_SECONDS);
     tcase_add_checked_fixture(tests, set_up, NULL);
     add_order_tests(tests);
     add_transfer_tests(tests);
@@ -112,6 +111,5 @@ Suite *test_suite(void)
     add_reach_tests(tests);
     add_capture_tests(tests);
     add_control_tests(tests);
-    suite_add_tcase(suite, tests);
     return suite;
 }

@@ -1,6 +1,6 @@
 #include "plan.h"
 
-#include "harness/launch.h"
+#include "harness/suite.h"
 #include "trial.h"
 
 #include <limits.h>
@@ -14,7 +14,7 @@ enum {
     WORKERS = 4,
     TRIALS_MAX = 4096,
     PROCESSES_MAX = 1024,
-    PROCESS_TRIALS_MAX = COMMAND_WORDS_MAX - 1
+    PROCESS_TRIALS_MAX = LAUNCH_ARGUMENTS_MAX - 1
 };
 
 struct process {

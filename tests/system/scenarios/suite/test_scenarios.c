@@ -19,8 +19,9 @@ static const char *const rules[] = {
 };
 
 enum {
-    ORDERS = sizeof orders / sizeof *orders,
-    RULES = sizeof rules / sizeof *rules
+    TEST_SECONDS = 300,
+    ORDERS = COUNT(orders),
+    RULES = COUNT(rules)
 };
 
 static struct trial run(const struct row *row, struct setting setting, size_t order)
@@ -119,19 +120,11 @@ START_TEST(scenarios_pass_as_grouped_for_a_gpu)
 }
 END_TEST
 
-static TCase *add_case(Suite *suite, const char *name)
-{
-    TCase *tcase = tcase_create(name);
-    tcase_set_timeout(tcase, 300);
-    suite_add_tcase(suite, tcase);
-    return tcase;
-}
-
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("scenarios");
-    TCase *passing = add_case(suite, "passing");
-    TCase *dropping = add_case(suite, "dropping");
+    TCase *passing = add_case(suite, "passing", TEST_SECONDS);
+    TCase *dropping = add_case(suite, "dropping", TEST_SECONDS);
     const char *wanted = getenv("SCENARIOS");
     for (int i = 0; i < (int)row_count; i++) {
         if (wanted && !strstr(rows[i].name, wanted))
@@ -143,6 +136,6 @@ Suite *test_suite(void)
         tcase_add_loop_test(dropping, scenario_passes_with_no_rule_dropped, i, i + 1);
     }
     tcase_add_loop_test(dropping, rule_has_a_guard, 0, RULES);
-    tcase_add_test(add_case(suite, "grouped"), scenarios_pass_as_grouped_for_a_gpu);
+    tcase_add_test(add_case(suite, "grouped", TEST_SECONDS), scenarios_pass_as_grouped_for_a_gpu);
     return suite;
 }

@@ -34,18 +34,17 @@ bool row_reads_stderr(const struct row *row)
     return row->rewrites || row->keeps || row->says || row->omits;
 }
 
-static struct command command_for(const struct setting *setting)
+static void describe(struct launch *launch, const struct setting *setting)
 {
     static const char *const suffixes[] = {"", "_per_thread", "_shared", "_managed"};
-    struct command command =
-        command_start("scenarios_%s%s", setting->gpu ? "gpu" : "sim", suffixes[setting->build]);
+    launch_add(launch, "%s/tests/programs/bin/scenarios_%s%s", build_root(),
+               setting->gpu ? "gpu" : "sim", suffixes[setting->build]);
     if (setting->mode != BARE)
-        command_preload(&command, mode_name(setting->mode), setting->dropped_rule);
+        launch_preload(launch, mode_name(setting->mode), setting->dropped_rule);
     if (!setting->gpu)
-        command_simulate(&command, setting->policy ? setting->policy : "lazy", setting->seed);
+        launch_simulate(launch, setting->policy ? setting->policy : "lazy", setting->seed);
     for (size_t i = 0; setting->env && i < ROW_ENV_MAX && setting->env[i]; i++)
-        command_set(&command, "%s", setting->env[i]);
-    return command;
+        launch_set(launch, "%s", setting->env[i]);
 }
 
 /* What lies between a scenario's two lines, or NULL if it did not get to the second. */
@@ -98,19 +97,19 @@ static size_t judge(struct trial *const trials[], size_t count, const struct chi
 size_t trials_run(struct trial *const trials[], size_t count, bool read_stderr)
 {
     struct trial *first = trials[0];
-    struct command command = command_for(&first->setting);
+    struct launch launch = {.seconds = TIME_LIMIT_S};
+    describe(&launch, &first->setting);
     for (size_t i = 0; i < count; i++)
-        command_add(&command, "%s", trials[i]->row->name);
+        launch_add(&launch, "%s", trials[i]->row->name);
     /* Among many streams, two may share a hardware queue and stick at each other's gates. More
      * queues make a context slower to create. */
     if (first->setting.gpu && count > 1)
-        command_set(&command, "CUDA_DEVICE_MAX_CONNECTIONS=32");
-    struct child child = command_run(&command, TIME_LIMIT_S);
+        launch_set(&launch, "CUDA_DEVICE_MAX_CONNECTIONS=32");
+    struct child child = launch_run(&launch);
     size_t judged = judge(trials, count, &child);
     if (read_stderr && !first->failure && (first->setting.mode & (OBSERVE | REWRITING)))
         first->failure = judge_stderr(first->row, first->setting.mode, child.err);
     child_free(&child);
-    command_free(&command);
     return judged;
 }
 
@@ -130,12 +129,12 @@ bool trial_was_skipped(const struct trial *trial)
 
 void trial_print(const struct trial *trial)
 {
-    struct command command = command_for(&trial->setting);
-    command_add(&command, "%s", trial->row->name);
+    struct launch launch = {0};
+    describe(&launch, &trial->setting);
+    launch_add(&launch, "%s", trial->row->name);
     fprintf(stderr, "FAILED %s in %s: %s  to repeat: ", trial->row->name,
             mode_name(trial->setting.mode), trial->failure);
-    command_print(&command, stderr);
-    command_free(&command);
+    launch_print(&launch, stderr);
 }
 
 void trial_free(struct trial *trial)
