@@ -1,4 +1,4 @@
-/* The kit's kernels on a GPU. */
+/* The test kernels on a GPU. */
 #include "harness/cuda/kernels.h"
 
 #include <stdio.h>
@@ -15,7 +15,7 @@ __managed__ word managed;
 #define MANAGED ((word *)0)
 #endif
 
-#define BODY(name) static __device__ bool body_##name(struct arguments a)
+#define BODY(name) static __device__ bool body_##name(struct kernel_args a)
 #define WORDS(address, count) ((volatile word *)(address))
 #define VARIABLE ((volatile word *)variable)
 #define CONSTANT constant
@@ -42,7 +42,7 @@ static __device__ void delay(uint32_t microseconds)
 }
 
 /* A block's other threads only take up room. */
-template <bool body(struct arguments)> static __device__ void run(struct arguments a)
+template <bool body(struct kernel_args)> static __device__ void run(struct kernel_args a)
 {
     if (threadIdx.x == 0) {
         if (a.delay_us)
@@ -59,7 +59,7 @@ template <bool body(struct arguments)> static __device__ void run(struct argumen
     {                                                                                            \
         run<body_##name>({dst, src, value, delay_us, count});                                    \
     }                                                                                            \
-    __global__ void packed_##name(struct arguments a)                                            \
+    __global__ void packed_##name(struct kernel_args a)                                          \
     {                                                                                            \
         run<body_##name>(a);                                                                     \
     }
@@ -70,7 +70,7 @@ void kernels_register(void)
 {
 }
 
-const void *kernel_stub(enum kernel kernel, bool packed)
+const void *kernel_stub(enum test_kernel kernel, bool packed)
 {
     static const void *const stubs[][2] = {
 #define KERNEL(name) {(const void *)spread_##name, (const void *)packed_##name},
@@ -80,7 +80,7 @@ const void *kernel_stub(enum kernel kernel, bool packed)
     return stubs[kernel][packed];
 }
 
-const void *symbol_stub(enum symbol symbol)
+const void *symbol_stub(enum test_symbol symbol)
 {
     return symbol == SYMBOL_VARIABLE ? (const void *)variable : (const void *)constant;
 }

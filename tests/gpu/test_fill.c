@@ -6,39 +6,39 @@
 
 #include <asyncfill/asyncfill.h>
 
-const bool bed_simulated = false;
+const bool device_simulated = false;
 
-const char bed_module_image[] = ".version 7.0\n"
-                                ".target sm_50\n"
-                                ".address_size 64\n"
-                                ".visible .global .align 8 .b8 device_symbol[256];\n"
-                                ".visible .const .align 8 .b8 constant_symbol[256];\n"
-                                ".visible .entry poll(.param .u64 word, .param .u64 seen) {\n"
-                                "    .reg .u64 from, to, deadline, now;\n"
-                                "    .reg .u32 value;\n"
-                                "    .reg .pred waiting;\n"
-                                "    ld.param.u64 from, [word];\n"
-                                "    ld.param.u64 to, [seen];\n"
-                                "    mov.u64 now, %globaltimer;\n"
-                                "    add.u64 deadline, now, 3000000000;\n"
-                                "again:\n"
-                                "    ld.volatile.u32 value, [from];\n"
-                                "    mov.u64 now, %globaltimer;\n"
-                                "    setp.eq.u32 waiting, value, 0xEEEEEEEE;\n"
-                                "    setp.lt.and.u64 waiting, now, deadline, waiting;\n"
-                                "    @waiting bra again;\n"
-                                "    st.u32 [to], value;\n"
-                                "    ret;\n"
-                                "}\n";
+const char device_module_image[] = ".version 7.0\n"
+                                   ".target sm_50\n"
+                                   ".address_size 64\n"
+                                   ".visible .global .align 8 .b8 device_symbol[256];\n"
+                                   ".visible .const .align 8 .b8 constant_symbol[256];\n"
+                                   ".visible .entry poll(.param .u64 word, .param .u64 seen) {\n"
+                                   "    .reg .u64 from, to, deadline, now;\n"
+                                   "    .reg .u32 value;\n"
+                                   "    .reg .pred waiting;\n"
+                                   "    ld.param.u64 from, [word];\n"
+                                   "    ld.param.u64 to, [seen];\n"
+                                   "    mov.u64 now, %globaltimer;\n"
+                                   "    add.u64 deadline, now, 3000000000;\n"
+                                   "again:\n"
+                                   "    ld.volatile.u32 value, [from];\n"
+                                   "    mov.u64 now, %globaltimer;\n"
+                                   "    setp.eq.u32 waiting, value, 0xEEEEEEEE;\n"
+                                   "    setp.lt.and.u64 waiting, now, deadline, waiting;\n"
+                                   "    @waiting bra again;\n"
+                                   "    st.u32 [to], value;\n"
+                                   "    ret;\n"
+                                   "}\n";
 
 /* Reads both ends, and the bytes around every multiple of 2^30. */
 static void check_huge_line(const unsigned char *dst, size_t size, const char *value, size_t period)
 {
-    ck_assert_uint_eq(*bed_read(dst - 1, 1), CASE_POISON);
-    ck_assert_uint_eq(*bed_read(dst + size, 1), CASE_POISON);
+    ck_assert_uint_eq(*device_read(dst - 1, 1), CASE_POISON);
+    ck_assert_uint_eq(*device_read(dst + size, 1), CASE_POISON);
     for (size_t mark = 0; mark < size + (1 << 30); mark += 1 << 30) {
         size_t from = mark >= size ? size - 8192 : mark ? mark - 4096 : 0;
-        const unsigned char *bytes = bed_read(dst + from, 8192);
+        const unsigned char *bytes = device_read(dst + from, 8192);
         for (size_t i = 0; i < 8192; i++)
             if (bytes[i] != (unsigned char)value[(from + i) % period])
                 ck_abort_msg("byte %zu of %zu-byte values is %#x", from + i, period, bytes[i]);
@@ -56,7 +56,7 @@ START_TEST(more_than_2_to_the_32_elements)
             return;
         }
         OK(status);
-        bed_poison((void *)memory, count * period + 2);
+        device_poison((void *)memory, count * period + 2);
         OK(asyncfill_fill((char *)memory + 1, "abc", period, count, NULL));
         check_huge_line((unsigned char *)memory + 1, count * period, "abc", period);
         OK(CU(cuMemFree)(memory));
@@ -66,10 +66,10 @@ END_TEST
 
 START_TEST(pool_and_graph_allocations)
 {
-    CUstream stream = bed_stream(CU_STREAM_NON_BLOCKING);
-    void *result = bed_allocate(BED_DEVICE, 12);
+    CUstream stream = device_stream(CU_STREAM_NON_BLOCKING);
+    void *result = device_allocate(MEMORY_DEVICE, 12);
     for (int captured = 0; captured < 2; captured++) {
-        bed_poison(result, 12);
+        device_poison(result, 12);
         if (captured)
             OK(CU(cuStreamBeginCapture)(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
         CUdeviceptr temporary = 0;
@@ -86,7 +86,7 @@ START_TEST(pool_and_graph_allocations)
             OK(CU(cuGraphInstantiateWithFlags)(&runnable, graph, 0));
             OK(CU(cuGraphLaunch)(runnable, stream));
         }
-        ck_assert_mem_eq(bed_read(result, 12), "abcabcabcabc", 12);
+        ck_assert_mem_eq(device_read(result, 12), "abcabcabcabc", 12);
     }
 }
 END_TEST
@@ -109,8 +109,8 @@ START_TEST(a_reserved_range_is_writable_where_it_is_mapped)
     char *seam = (char *)range + piece;
     for (size_t value_size = 1; value_size <= 12; value_size += 11) {
         OK(asyncfill_fill(seam - 6, value, value_size, 12 / value_size, NULL));
-        ck_assert_int_eq(bed_read(seam - 6, 6)[0], value[0]);
-        ck_assert_int_eq(bed_read(seam, 6)[5], value[11 % value_size]);
+        ck_assert_int_eq(device_read(seam - 6, 6)[0], value[0]);
+        ck_assert_int_eq(device_read(seam, 6)[5], value[11 % value_size]);
     }
     ck_assert_int_eq(asyncfill_fill(seam + piece - 6, value, 12, 1, NULL),
                      CUDA_ERROR_INVALID_VALUE);
@@ -121,8 +121,8 @@ Suite *test_suite(void)
 {
     if (!have_gpu())
         return NULL;
-    Suite *suite = bed_suite("fills on a GPU");
-    TCase *gpu = bed_case(suite, "gpu");
+    Suite *suite = fill_suite("fills on a GPU");
+    TCase *gpu = device_case(suite, "gpu");
     tcase_add_test(gpu, more_than_2_to_the_32_elements);
     tcase_add_test(gpu, pool_and_graph_allocations);
     tcase_add_test(gpu, a_reserved_range_is_writable_where_it_is_mapped);

@@ -44,8 +44,9 @@ char *format(const char *pattern, ...)
 }
 
 /* Puts a word after the last in a list of `most`. */
-__attribute__((format(printf, 4, 0))) static void
-append(struct launch *launch, const char *words[], size_t most, const char *pattern, va_list values)
+__attribute__((format(printf, 4, 0))) static void append(struct launch_spec *launch,
+                                                         const char *words[], size_t most,
+                                                         const char *pattern, va_list values)
 {
     size_t count = most;
     while (count && !words[count - 1])
@@ -61,7 +62,7 @@ append(struct launch *launch, const char *words[], size_t most, const char *patt
     words[count] = text;
 }
 
-void launch_add(struct launch *launch, const char *pattern, ...)
+void launch_add(struct launch_spec *launch, const char *pattern, ...)
 {
     va_list values;
     va_start(values, pattern);
@@ -69,7 +70,7 @@ void launch_add(struct launch *launch, const char *pattern, ...)
     va_end(values);
 }
 
-void launch_set(struct launch *launch, const char *pattern, ...)
+void launch_set(struct launch_spec *launch, const char *pattern, ...)
 {
     va_list values;
     va_start(values, pattern);
@@ -77,7 +78,7 @@ void launch_set(struct launch *launch, const char *pattern, ...)
     va_end(values);
 }
 
-void launch_preload(struct launch *launch, const char *mode, const char *dropped_rule)
+void launch_preload(struct launch_spec *launch, const char *mode, const char *dropped_rule)
 {
     launch->preloads[0] = dropped_rule ? "tests/droppable/libasyncfill.so" : LIBRARY;
     launch_set(launch, "ASYNCFILL_MODE=%s", mode);
@@ -87,7 +88,7 @@ void launch_preload(struct launch *launch, const char *mode, const char *dropped
     launch_set(launch, "SIM_DEADLOCK_MS=200"); /* deadlocks are expected */
 }
 
-void launch_simulate(struct launch *launch, const char *policy, uint64_t seed)
+void launch_simulate(struct launch_spec *launch, const char *policy, uint64_t seed)
 {
     launch->libraries[0] = SIM_DRIVER;
     launch_set(launch, "SIM_POLICY=%s", policy);
@@ -113,7 +114,7 @@ static void print_word(const char *word, char end, FILE *file)
     fputc(end, file);
 }
 
-void launch_print(const struct launch *launch, FILE *file)
+void launch_print(const struct launch_spec *launch, FILE *file)
 {
     char *preloads = path_variable("LD_PRELOAD", launch->preloads);
     char *libraries = path_variable("LD_LIBRARY_PATH", launch->libraries);
@@ -141,7 +142,7 @@ static unsigned slowness(void)
     return factor ? factor : 1;
 }
 
-static _Noreturn void become(const struct launch *launch, const char *preloads,
+static _Noreturn void become(const struct launch_spec *launch, const char *preloads,
                              const char *libraries)
 {
     char **kept = environ;
@@ -171,7 +172,7 @@ static char *read_and_close(FILE *file)
     return text;
 }
 
-struct child launch_run(const struct launch *launch)
+struct child launch_run(const struct launch_spec *launch)
 {
     char *preloads = path_variable("LD_PRELOAD", launch->preloads);
     char *libraries = path_variable("LD_LIBRARY_PATH", launch->libraries);

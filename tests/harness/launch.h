@@ -20,7 +20,7 @@ enum {
 
 /* A command line, from an initialiser or the functions below. The child inherits the environment
  * less ASYNCFILL_* and LD_PRELOAD. */
-struct launch {
+struct launch_spec {
     const char *arguments[LAUNCH_ARGUMENTS_MAX + 1];
     const char *variables[LAUNCH_VARIABLES_MAX]; /* NAME=value or NULL; the last for a name wins */
     const char *preloads[2];                     /* LD_PRELOAD, as paths under the build tree */
@@ -44,17 +44,17 @@ const char *build_root(void);
 /* The caller frees it. */
 LIKE_PRINTF(1) char *format(const char *pattern, ...);
 
-LIKE_PRINTF(2) void launch_add(struct launch *launch, const char *pattern, ...);
-LIKE_PRINTF(2) void launch_set(struct launch *launch, const char *pattern, ...);
+LIKE_PRINTF(2) void launch_add(struct launch_spec *launch, const char *pattern, ...);
+LIKE_PRINTF(2) void launch_set(struct launch_spec *launch, const char *pattern, ...);
 
 /* With a rule to drop, even "", it is the test build of the library that is preloaded. */
-void launch_preload(struct launch *launch, const char *mode, const char *dropped_rule);
-void launch_simulate(struct launch *launch, const char *policy, uint64_t seed);
+void launch_preload(struct launch_spec *launch, const char *mode, const char *dropped_rule);
+void launch_simulate(struct launch_spec *launch, const char *policy, uint64_t seed);
 
 /* One line, for a shell. */
-void launch_print(const struct launch *launch, FILE *file);
+void launch_print(const struct launch_spec *launch, FILE *file);
 
-struct child launch_run(const struct launch *launch);
+struct child launch_run(const struct launch_spec *launch);
 void child_free(struct child *child);
 
 /* Runs a function on that many threads, to its end on each. */

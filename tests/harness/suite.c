@@ -39,7 +39,7 @@ const char *build_variable(const char *name, const char *relative)
     return keep(format("%s=%s/%s", name, build_root(), relative));
 }
 
-struct child run_child(const struct launch *launch)
+struct child run_child(const struct launch_spec *launch)
 {
     struct child child = launch_run(launch);
     keep(child.out);
@@ -47,7 +47,7 @@ struct child run_child(const struct launch *launch)
     return child;
 }
 
-struct child run_to_success(const struct launch *launch)
+struct child run_to_success(const struct launch_spec *launch)
 {
     struct child child = run_child(launch);
     if (child.status != 0) {

@@ -34,9 +34,9 @@ const char *build_path(const char *relative);
 /* "NAME=" followed by build_path(relative), for a child's environment. */
 const char *build_variable(const char *name, const char *relative);
 
-struct child run_child(const struct launch *launch);
+struct child run_child(const struct launch_spec *launch);
 
 /* Unless the program succeeds, prints its command line and stderr, and fails the test. */
-struct child run_to_success(const struct launch *launch);
+struct child run_to_success(const struct launch_spec *launch);
 
 #endif

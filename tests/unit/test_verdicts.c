@@ -1,4 +1,4 @@
-/* A suite passes only if all of it ran. This one runs itself, with an act to put on. */
+/* A suite passes only if all of it ran. This one runs itself, told how to behave. */
 #include "harness/suite.h"
 
 #include <stdlib.h>
@@ -7,28 +7,28 @@
 static const struct {
     const char *variables[2];
     int status;
-} acts[] = {
-    {{"VERDICT_ACT=pass"}, 0},
-    {{"VERDICT_ACT=skip"}, 77},
-    {{"VERDICT_ACT=skip and fail"}, 1},
-    {{"VERDICT_ACT=pass", "CK_RUN_CASE=misspelt"}, 1},
+} cases[] = {
+    {{"BEHAVIOUR=pass"}, 0},
+    {{"BEHAVIOUR=skip"}, 77},
+    {{"BEHAVIOUR=skip and fail"}, 1},
+    {{"BEHAVIOUR=pass", "CK_RUN_CASE=misspelt"}, 1},
 };
 
-static const char *act;
+static const char *behaviour;
 
-START_TEST(put_on_the_act)
+START_TEST(behave_as_told)
 {
-    if (strstr(act, "skip"))
+    if (strstr(behaviour, "skip"))
         test_skip("a part");
-    ck_assert(!strstr(act, "fail"));
+    ck_assert(!strstr(behaviour, "fail"));
 }
 END_TEST
 
 START_TEST(the_status_tells_what_ran)
 {
-    struct launch launch = {.arguments = {build_path("tests/bin/test_verdicts")},
-                            .variables = {acts[_i].variables[0], acts[_i].variables[1]}};
-    ck_assert_int_eq(run_child(&launch).status, acts[_i].status);
+    struct launch_spec launch = {.arguments = {build_path("tests/bin/test_verdicts")},
+                                 .variables = {cases[_i].variables[0], cases[_i].variables[1]}};
+    ck_assert_int_eq(run_child(&launch).status, cases[_i].status);
 }
 END_TEST
 
@@ -36,10 +36,10 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("verdicts");
     TCase *tests = add_case(suite, "verdicts", 120);
-    act = getenv("VERDICT_ACT");
-    if (act)
-        tcase_add_test(tests, put_on_the_act);
+    behaviour = getenv("BEHAVIOUR");
+    if (behaviour)
+        tcase_add_test(tests, behave_as_told);
     else
-        tcase_add_loop_test(tests, the_status_tells_what_ran, 0, sizeof acts / sizeof *acts);
+        tcase_add_loop_test(tests, the_status_tells_what_ran, 0, sizeof cases / sizeof *cases);
     return suite;
 }

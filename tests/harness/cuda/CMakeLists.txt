@@ -1,11 +1,11 @@
-# kit and kit_per_thread are the same for every driver. A program adds one of the kernels_* targets,
-# which brings the kernels and a CUDA runtime.
-foreach(name kit kit_per_thread)
+# cuda_harness is the same for every driver. A program adds one of the kernels_* targets, which
+# brings the kernels and a CUDA runtime.
+foreach(name cuda_harness cuda_harness_per_thread)
   add_library(${name} STATIC checked_calls.c resources.c instruments.c)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PUBLIC asyncfill_strict ${CMAKE_DL_LIBS} pthread)
 endforeach()
-target_compile_definitions(kit_per_thread PUBLIC CUDA_API_PER_THREAD_DEFAULT_STREAM)
+target_compile_definitions(cuda_harness_per_thread PUBLIC CUDA_API_PER_THREAD_DEFAULT_STREAM)
 
 # A test program, built into tests/programs/bin.
 function(asyncfill_add_program name)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-void kit_fail(uint64_t actual, uint64_t expected, const char *text, const char *file, int line)
+void expect_failed(uint64_t actual, uint64_t expected, const char *text, const char *file, int line)
 {
     const char *slash = strrchr(file, '/');
     fprintf(stderr, "%s:%d: %s is %" PRIu64 " (%#" PRIx64 "), not %" PRIu64 " (%#" PRIx64 ")\n",
@@ -15,14 +15,14 @@ void kit_fail(uint64_t actual, uint64_t expected, const char *text, const char *
     _exit(1); /* exit handlers could wait for a kernel that was never released */
 }
 
-void kit_note(int64_t value, const char *text)
+void print_note(int64_t value, const char *text)
 {
     printf("%s = %" PRId64 "\n", text, value);
 }
 
-void *kit_driver(const char *symbol)
+void *driver_symbol(const char *symbol)
 {
-    /* Opened once, by kit_load_kernels if not before: a dlopen pays the debt under test. */
+    /* Opened once, by load_kernels if not before: a dlopen pays the debt under test. */
     static void *_Atomic driver;
     if (!driver)
         driver = dlopen("libcuda.so.1", RTLD_NOW);
@@ -30,8 +30,8 @@ void *kit_driver(const char *symbol)
     return dlsym(driver, symbol);
 }
 
-cudaError_t kit_launch_grid(enum kernel kernel, bool packed, unsigned blocks, unsigned threads,
-                            cudaStream_t stream, struct arguments arguments)
+cudaError_t launch_grid(enum test_kernel kernel, bool packed, unsigned blocks, unsigned threads,
+                        cudaStream_t stream, struct kernel_args arguments)
 {
     if (arguments.count == 0)
         arguments.count = 1;
@@ -42,23 +42,23 @@ cudaError_t kit_launch_grid(enum kernel kernel, bool packed, unsigned blocks, un
                             (dim3){threads, 1, 1}, packed ? whole : spread, 0, stream);
 }
 
-cudaError_t kit_launch(enum kernel kernel, bool packed, cudaStream_t stream,
-                       struct arguments arguments)
+cudaError_t launch_kernel(enum test_kernel kernel, bool packed, cudaStream_t stream,
+                          struct kernel_args arguments)
 {
-    return kit_launch_grid(kernel, packed, 1, 1, stream, arguments);
+    return launch_grid(kernel, packed, 1, 1, stream, arguments);
 }
 
-void kit_load_kernels(void)
+void load_kernels(void)
 {
     struct cudaFuncAttributes attributes;
-    for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
+    for (enum test_kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
         MUST(cudaFuncGetAttributes(&attributes, kernel_stub(kernel, false)));
         MUST(cudaFuncGetAttributes(&attributes, kernel_stub(kernel, true)));
     }
     void *address = NULL;
     MUST(cudaGetSymbolAddress(&address, symbol_stub(SYMBOL_VARIABLE)));
     MUST(cudaGetSymbolAddress(&address, symbol_stub(SYMBOL_CONSTANT)));
-    EXPECT(kit_driver("cuInit"));
+    EXPECT(driver_symbol("cuInit"));
 }
 
 void upload(word *dst, word value)

@@ -11,33 +11,33 @@
 /* ---- Checks. A failure prints its place to stderr and ends the process with status 1. ---- */
 
 #define EXPECT_EQ(actual, expected) \
-    kit_expect((uint64_t)(actual), (uint64_t)(expected), #actual, __FILE__, __LINE__)
-#define EXPECT(condition) kit_expect(!!(condition), 1, #condition, __FILE__, __LINE__)
-#define MUST(call) kit_expect((uint64_t)(call), 0, #call, __FILE__, __LINE__)
+    expect_equal((uint64_t)(actual), (uint64_t)(expected), #actual, __FILE__, __LINE__)
+#define EXPECT(condition) expect_equal(!!(condition), 1, #condition, __FILE__, __LINE__)
+#define MUST(call) expect_equal((uint64_t)(call), 0, #call, __FILE__, __LINE__)
 
 /* Prints a result that is up to the driver. Suites compare stdout with that of a bare run. */
-#define NOTE(value) kit_note((int64_t)(value), #value)
+#define NOTE(value) print_note((int64_t)(value), #value)
 
-_Noreturn void kit_fail(uint64_t actual, uint64_t expected, const char *text, const char *file,
-                        int line);
-void kit_note(int64_t value, const char *text);
+_Noreturn void expect_failed(uint64_t actual, uint64_t expected, const char *text, const char *file,
+                             int line);
+void print_note(int64_t value, const char *text);
 
-static inline void kit_expect(uint64_t actual, uint64_t expected, const char *text,
-                              const char *file, int line)
+static inline void expect_equal(uint64_t actual, uint64_t expected, const char *text,
+                                const char *file, int line)
 {
     if (actual != expected)
-        kit_fail(actual, expected, text, file, line);
+        expect_failed(actual, expected, text, file, line);
 }
 
 /* ---- The driver, as a program that opens it would reach it ---- */
 
 /* The name expands as cuda.h says, to the _v2 or _ptds form. */
-#define DRIVER(name) DRIVER_AS(name, KIT_TEXT(name))
-#define DRIVER_AS(name, symbol) ((__typeof__(&(name)))kit_driver(symbol))
-#define KIT_TEXT(name) #name
+#define DRIVER(name) DRIVER_AS(name, STRINGIFY(name))
+#define DRIVER_AS(name, symbol) ((__typeof__(&(name)))driver_symbol(symbol))
+#define STRINGIFY(name) #name
 
 /* NULL if the driver lacks it. */
-void *kit_driver(const char *symbol);
+void *driver_symbol(const char *symbol);
 
 /* ---- Kernels ---- */
 
@@ -47,19 +47,19 @@ enum {
 
 /* LAUNCH(store, stream, .dst = x, .value = 1, SLOWLY) */
 #define LAUNCH(name, stream, ...) \
-    MUST(kit_launch(KERNEL_##name, false, stream, (struct arguments){__VA_ARGS__}))
+    MUST(launch_kernel(KERNEL_##name, false, stream, (struct kernel_args){__VA_ARGS__}))
 #define SLOWLY .delay_us = SLOW_US
 
-cudaError_t kit_launch(enum kernel kernel, bool packed, cudaStream_t stream,
-                       struct arguments arguments);
-cudaError_t kit_launch_grid(enum kernel kernel, bool packed, unsigned blocks, unsigned threads,
-                            cudaStream_t stream, struct arguments arguments);
+cudaError_t launch_kernel(enum test_kernel kernel, bool packed, cudaStream_t stream,
+                          struct kernel_args arguments);
+cudaError_t launch_grid(enum test_kernel kernel, bool packed, unsigned blocks, unsigned threads,
+                        cudaStream_t stream, struct kernel_args arguments);
 
 /* Loads every kernel and variable into the current context. Left to the first launch, a load would
  * wait for running kernels. */
-void kit_load_kernels(void);
+void load_kernels(void);
 
-/* ---- Things that live until kit_release. Memory starts as zeros, after a full wait. ---- */
+/* ---- Things that live until release_resources. Memory starts as zeros, after a full wait. ---- */
 
 word *device_words(size_t count);
 word *pinned_words(size_t count);
@@ -74,10 +74,10 @@ cudaEvent_t new_event(unsigned flags);
 cudaGraphExec_t captured_graph(cudaStream_t stream);
 
 /* Waits for the device, then releases all of the above. */
-void kit_release(void);
+void release_resources(void);
 
 /* Forgets them instead, for a context that has faulted or is about to be reset. */
-void kit_abandon(void);
+void abandon_resources(void);
 
 /* ---- Blocking copies of one word ---- */
 

@@ -28,7 +28,7 @@ void *unhooked(const char *symbol)
 
 void instruments_start(void)
 {
-    kit_load_kernels();
+    load_kernels();
     size_t size = sizeof(word) * SLOTS * SLOT_WORDS;
     void *memory = NULL;
     MUST(UNHOOKED(cuMemHostAlloc)(&memory, size,

@@ -13,7 +13,7 @@
 void instruments_start(void);
 
 /* The driver's own function, whatever is preloaded. */
-#define UNHOOKED(name) ((__typeof__(&(name)))unhooked(KIT_TEXT(name)))
+#define UNHOOKED(name) ((__typeof__(&(name)))unhooked(STRINGIFY(name)))
 void *unhooked(const char *symbol);
 
 /* A slow kernel that sets the returned word as it ends. */

@@ -19,7 +19,7 @@ enum {
     POLL_LIMIT_MS = 4000
 };
 
-enum kernel {
+enum test_kernel {
 #define KERNEL(name) KERNEL_##name,
 #include "harness/cuda/kernels.def"
 #undef KERNEL
@@ -27,7 +27,7 @@ enum kernel {
 };
 
 /* Every kernel takes these, as five parameters or, in its packed form, as one struct. */
-struct arguments {
+struct kernel_args {
     word *dst;
     const word *src;
     uint64_t value;
@@ -35,7 +35,7 @@ struct arguments {
     uint32_t count;    /* of words; 0 means 1 */
 };
 
-enum symbol {
+enum test_symbol {
     SYMBOL_VARIABLE, /* __device__, VARIABLE_WORDS long */
     SYMBOL_CONSTANT  /* __constant__, VARIABLE_WORDS long */
 };
@@ -44,8 +44,8 @@ enum symbol {
 void kernels_register(void);
 
 /* What cudaLaunchKernel and cudaMemcpyToSymbol take. */
-const void *kernel_stub(enum kernel kernel, bool packed);
-const void *symbol_stub(enum symbol symbol);
+const void *kernel_stub(enum test_kernel kernel, bool packed);
+const void *symbol_stub(enum test_symbol symbol);
 
 /* The __managed__ variable; NULL unless built with WITH_MANAGED_VARIABLE. */
 word *managed_variable(void);

@@ -1,4 +1,4 @@
-/* The kit's kernels on the simulated driver, which needs no delays: it runs work late anyway. */
+/* The test kernels on the simulated driver, which needs no delays: it runs work late anyway. */
 #include "harness/cuda/kernels.h"
 #include "sim/sim.h"
 
@@ -9,7 +9,7 @@ static word variable[VARIABLE_WORDS];
 static word constant[VARIABLE_WORDS];
 static void *managed;
 
-#define BODY(name) static bool body_##name(struct arguments a)
+#define BODY(name) static bool body_##name(struct kernel_args a)
 #define WORDS(address, count) \
     ((volatile word *)sim_memory((uint64_t)(address), (count) * sizeof(word)))
 #define VARIABLE WORDS(sim_variable("variable"), VARIABLE_WORDS)
@@ -20,9 +20,9 @@ static void *managed;
 #define MALLOC(size) sim_malloc(size)
 #include "harness/cuda/kernel_bodies.h"
 
-static struct arguments gather(const struct sim_launch *launch)
+static struct kernel_args gather(const struct sim_launch *launch)
 {
-    return (struct arguments){
+    return (struct kernel_args){
         .dst = SIM_PARAMETER(launch, 0, word *),
         .src = SIM_PARAMETER(launch, 1, const word *),
         .value = SIM_PARAMETER(launch, 2, uint64_t),
@@ -30,14 +30,14 @@ static struct arguments gather(const struct sim_launch *launch)
     };
 }
 
-#define KERNEL(name)                                                                             \
-    static enum sim_step spread_##name(struct sim_launch *launch)                                \
-    {                                                                                            \
-        return body_##name(gather(launch)) ? SIM_DONE : SIM_WAITING;                             \
-    }                                                                                            \
-    static enum sim_step packed_##name(struct sim_launch *launch)                                \
-    {                                                                                            \
-        return body_##name(SIM_PARAMETER(launch, 0, struct arguments)) ? SIM_DONE : SIM_WAITING; \
+#define KERNEL(name)                                                                               \
+    static enum sim_step spread_##name(struct sim_launch *launch)                                  \
+    {                                                                                              \
+        return body_##name(gather(launch)) ? SIM_DONE : SIM_WAITING;                               \
+    }                                                                                              \
+    static enum sim_step packed_##name(struct sim_launch *launch)                                  \
+    {                                                                                              \
+        return body_##name(SIM_PARAMETER(launch, 0, struct kernel_args)) ? SIM_DONE : SIM_WAITING; \
     }
 #include "harness/cuda/kernels.def"
 #undef KERNEL
@@ -45,7 +45,7 @@ static struct arguments gather(const struct sim_launch *launch)
 static const struct sim_kernel kernels[][2] = {
 #define KERNEL(name)                                    \
     {{"spread_" #name, spread_##name, {8, 8, 8, 4, 4}}, \
-     {"packed_" #name, packed_##name, {sizeof(struct arguments)}}},
+     {"packed_" #name, packed_##name, {sizeof(struct kernel_args)}}},
 #include "harness/cuda/kernels.def"
 #undef KERNEL
 };
@@ -63,12 +63,12 @@ void kernels_register(void)
 #endif
 }
 
-const void *kernel_stub(enum kernel kernel, bool packed)
+const void *kernel_stub(enum test_kernel kernel, bool packed)
 {
     return &kernels[kernel][packed];
 }
 
-const void *symbol_stub(enum symbol symbol)
+const void *symbol_stub(enum test_symbol symbol)
 {
     return symbol == SYMBOL_VARIABLE ? variable : constant;
 }

@@ -26,7 +26,7 @@ static void *hold(void *handle, release_function *release)
     return handle;
 }
 
-void kit_release(void)
+void release_resources(void)
 {
     if (resource_count == 0)
         return;
@@ -37,7 +37,7 @@ void kit_release(void)
     }
 }
 
-void kit_abandon(void)
+void abandon_resources(void)
 {
     resource_count = 0;
 }

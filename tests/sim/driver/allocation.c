@@ -1,4 +1,4 @@
-/* The books of all memory that the driver knows. */
+/* The table of all memory that the driver knows. */
 #include "model.h"
 
 #include <search.h>
@@ -43,14 +43,14 @@ unsigned char *allocation_bytes(uint64_t address, size_t size)
     return found ? found->bytes + (address - found->address) : NULL;
 }
 
-bool kind_is_device(enum memory_kind kind)
+bool kind_is_device(enum sim_memory kind)
 {
     return kind < MANAGED;
 }
 
-bool context_reaches(const struct context *context, const struct allocation *allocation)
+bool context_reaches(const struct sim_context *context, const struct allocation *allocation)
 {
-    const struct context *owner = allocation->context;
+    const struct sim_context *owner = allocation->context;
     if (!kind_is_device(allocation->kind) || owner == context)
         return true;
     if (allocation->kind == POOLED || allocation->kind == MAPPED)
@@ -58,7 +58,7 @@ bool context_reaches(const struct context *context, const struct allocation *all
     return context->peers[owner->index] == owner->id;
 }
 
-struct allocation *allocation_adopt(struct context *context, enum memory_kind kind,
+struct allocation *allocation_adopt(struct sim_context *context, enum sim_memory kind,
                                     uint64_t address, size_t size)
 {
     struct allocation *allocation = must_allocate(sizeof *allocation);
@@ -77,7 +77,7 @@ struct allocation *allocation_adopt(struct context *context, enum memory_kind ki
     return allocation;
 }
 
-CUresult allocation_new(struct context *context, enum memory_kind kind, size_t size,
+CUresult allocation_new(struct sim_context *context, enum sim_memory kind, size_t size,
                         struct allocation **made)
 {
     uint64_t address =
@@ -90,7 +90,8 @@ CUresult allocation_new(struct context *context, enum memory_kind kind, size_t s
     return CUDA_SUCCESS;
 }
 
-CUresult allocation_register(struct context *context, void *pointer, size_t size, unsigned flags)
+CUresult allocation_register(struct sim_context *context, void *pointer, size_t size,
+                             unsigned flags)
 {
     uint64_t address = (uintptr_t)pointer;
     if (!pointer || !size || address_is_ours(address))
@@ -122,7 +123,7 @@ void allocation_delete(struct allocation *allocation)
     free(allocation);
 }
 
-void allocations_sweep(const struct context *context)
+void allocations_sweep(const struct sim_context *context)
 {
     for (struct allocation *allocation = newest, *next; allocation; allocation = next) {
         next = allocation->next;

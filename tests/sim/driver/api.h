@@ -77,13 +77,13 @@ CUresult node_set(CUgraphNode *node, const struct placement *place,
 CUresult node_copy(CUgraphNode *node, const struct placement *place, const CUDA_MEMCPY3D *copy);
 CUresult node_any(CUgraphNode *node, const struct placement *place, void *parameters);
 
-CUresult memory_allocate(CUdeviceptr *address, size_t size, enum memory_kind kind);
+CUresult memory_allocate(CUdeviceptr *address, size_t size, enum sim_memory kind);
 CUresult memory_allocate_pitch(CUdeviceptr *address, size_t *pitch, size_t width, size_t height,
                                unsigned element);
 CUresult memory_allocate_managed(CUdeviceptr *address, size_t size, unsigned flags);
 CUresult memory_allocate_host(void **pointer, size_t size, unsigned flags);
 CUresult memory_free(CUdeviceptr address);
-CUresult memory_free_host(void *pointer, enum memory_kind kind);
+CUresult memory_free_host(void *pointer, enum sim_memory kind);
 CUresult memory_info(size_t *available, size_t *total);
 CUresult pool_default(CUmemoryPool *pool, CUdevice device);
 CUresult pool_create(CUmemoryPool *pool, const CUmemPoolProps *properties);

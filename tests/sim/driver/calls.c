@@ -62,7 +62,7 @@ CUresult call_begin(struct entry_point *entry, const void *caller)
     CUresult verdict = watching ? (CUresult)watching->before(entry->symbol, caller) : CUDA_SUCCESS;
 
     model_lock();
-    struct thread *thread = this_thread();
+    struct sim_thread *thread = this_thread();
     thread->last_call = entry->symbol;
     thread->per_thread = entry->per_thread;
     thread->waited = false;
@@ -81,7 +81,7 @@ CUresult call_begin(struct entry_point *entry, const void *caller)
 
 CUresult call_end(const struct entry_point *entry, const void *caller, CUresult result)
 {
-    struct thread *thread = this_thread();
+    struct sim_thread *thread = this_thread();
     if (model.trace && result)
         fprintf(stderr, "sim: %s returned %d\n", thread->last_call, (int)result);
     if (!model.forked && !model.shut_down)

@@ -22,7 +22,7 @@ CUresult capture_invalidate(struct capture *capture, CUresult error)
 
 CUresult capture_check_unsafe(void)
 {
-    const struct thread *thread = this_thread();
+    const struct sim_thread *thread = this_thread();
     CUresult result = CUDA_SUCCESS;
     if (thread->capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED)
         return result;
@@ -36,14 +36,14 @@ CUresult capture_check_unsafe(void)
     return result;
 }
 
-static struct capture *blocking_capture(struct capture *capture, const struct context *context)
+static struct capture *blocking_capture(struct capture *capture, const struct sim_context *context)
 {
     while (capture && !(capture->has_blocking_stream && capture->origin->object.context == context))
         capture = capture->next;
     return capture;
 }
 
-CUresult capture_check_legacy(const struct context *context)
+CUresult capture_check_legacy(const struct sim_context *context)
 {
     CUresult result = CUDA_SUCCESS;
     for (struct capture *capture = blocking_capture(captures, context); capture;
@@ -52,7 +52,7 @@ CUresult capture_check_legacy(const struct context *context)
     return result;
 }
 
-CUresult capture_check_context(const struct context *context)
+CUresult capture_check_context(const struct sim_context *context)
 {
     CUresult result = CUDA_SUCCESS;
     for (struct capture *capture = captures; capture; capture = capture->next)
@@ -61,14 +61,14 @@ CUresult capture_check_context(const struct context *context)
     return result;
 }
 
-void capture_join(struct capture *capture, struct stream *stream)
+void capture_join(struct capture *capture, struct sim_stream *stream)
 {
     stream->capture = capture;
     stream->captured_tail = 0;
     capture->has_blocking_stream |= !(stream->flags & CU_STREAM_NON_BLOCKING);
 }
 
-void capture_add(struct stream *stream, const struct action *action, size_t also_after)
+void capture_add(struct sim_stream *stream, const struct action *action, size_t also_after)
 {
     stream->captured_tail =
         graph_append(&stream->capture->graph, action, stream->captured_tail, also_after);
@@ -76,7 +76,7 @@ void capture_add(struct stream *stream, const struct action *action, size_t also
 
 CUresult capture_begin(CUstream handle, CUstreamCaptureMode mode)
 {
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_find(handle, &stream));
     if (mode > CU_STREAM_CAPTURE_MODE_RELAXED)
         return CUDA_ERROR_INVALID_VALUE;
@@ -106,7 +106,7 @@ static void discard(struct capture *capture)
     free(capture);
 }
 
-void capture_abandon(const struct stream *stream)
+void capture_abandon(const struct sim_stream *stream)
 {
     if (stream->capture && stream->capture->origin == stream)
         discard(stream->capture);
@@ -140,7 +140,7 @@ static CUresult verdict(const struct capture *capture)
 
 CUresult capture_end(CUstream handle, CUgraph *graph)
 {
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_find(handle, &stream));
     struct capture *capture = stream->capture;
     if (!capture)
@@ -156,9 +156,9 @@ CUresult capture_end(CUstream handle, CUgraph *graph)
 
 CUresult capture_status(CUstream handle, CUstreamCaptureStatus *status, cuuint64_t *id)
 {
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_find(handle, &stream));
-    const struct context *context = stream->object.context;
+    const struct sim_context *context = stream->object.context;
     if (stream == context->legacy && blocking_capture(captures, context))
         return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     if (!stream->capture)

@@ -3,15 +3,15 @@
 
 #include <string.h>
 
-static struct context contexts[MAX_CONTEXTS];
+static struct sim_context contexts[MAX_CONTEXTS];
 
 static struct {
     unsigned references, flags;
 } primaries[MAX_DEVICES];
 
-static void begin(struct context *context, CUdevice device, unsigned flags)
+static void begin(struct sim_context *context, CUdevice device, unsigned flags)
 {
-    *context = (struct context){
+    *context = (struct sim_context){
         .object.live = true,
         .index = (size_t)(context - contexts),
         .id = ++model.next_id,
@@ -24,7 +24,7 @@ static void begin(struct context *context, CUdevice device, unsigned flags)
     context->legacy = stream_new(context, CU_STREAM_DEFAULT);
 }
 
-static void end(struct context *context)
+static void end(struct sim_context *context)
 {
     if (context->object.live)
         schedule_wait_context(context);
@@ -47,26 +47,26 @@ void contexts_reset(void)
     memset(primaries, 0, sizeof primaries);
 }
 
-static struct context *slot_of(CUcontext handle)
+static struct sim_context *slot_of(CUcontext handle)
 {
     uintptr_t offset = (uintptr_t)handle - (uintptr_t)contexts;
-    return offset < sizeof contexts && offset % sizeof *contexts == 0 ? (struct context *)handle
+    return offset < sizeof contexts && offset % sizeof *contexts == 0 ? (struct sim_context *)handle
                                                                       : NULL;
 }
 
-struct context *context_current(void)
+struct sim_context *context_current(void)
 {
-    struct thread *thread = this_thread();
+    struct sim_thread *thread = this_thread();
     return thread->depth ? thread->stack[thread->depth - 1] : NULL;
 }
 
-struct context *context_find(CUcontext handle)
+struct sim_context *context_find(CUcontext handle)
 {
-    struct context *context = handle ? slot_of(handle) : context_current();
+    struct sim_context *context = handle ? slot_of(handle) : context_current();
     return context && context->object.live ? context : NULL;
 }
 
-static CUresult find(CUcontext handle, struct context **context)
+static CUresult find(CUcontext handle, struct sim_context **context)
 {
     *context = context_find(handle);
     if (*context)
@@ -77,12 +77,12 @@ static CUresult find(CUcontext handle, struct context **context)
 
 CUresult context_check(void)
 {
-    struct context *context;
+    struct sim_context *context;
     TRY(find(NULL, &context));
     return context->fault;
 }
 
-void context_fault(struct context *context)
+void context_fault(struct sim_context *context)
 {
     context->fault = (CUresult)model.settings[SIM_FAULT_ERROR];
 }
@@ -146,7 +146,7 @@ CUresult context_destroy(CUcontext handle)
 {
     if (!handle)
         return CUDA_ERROR_INVALID_VALUE;
-    struct context *context = context_find(handle);
+    struct sim_context *context = context_find(handle);
     if (!context || context->index < MAX_DEVICES)
         return CUDA_ERROR_INVALID_CONTEXT;
     end(context);
@@ -155,7 +155,7 @@ CUresult context_destroy(CUcontext handle)
 
 CUresult context_push(CUcontext handle)
 {
-    struct thread *thread = this_thread();
+    struct sim_thread *thread = this_thread();
     if (!slot_of(handle))
         return handle ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_VALUE;
     if (thread->depth == MAX_CONTEXT_DEPTH)
@@ -184,14 +184,14 @@ CUresult context_set(CUcontext handle)
 
 CUresult context_device(CUdevice *device, CUcontext handle)
 {
-    struct context *context;
+    struct sim_context *context;
     TRY(find(handle, &context));
     return ANSWER(device, context->device);
 }
 
 CUresult context_id(CUcontext handle, unsigned long long *id)
 {
-    struct context *context;
+    struct sim_context *context;
     TRY(find(handle, &context));
     return ANSWER(id, context->id);
 }
@@ -221,7 +221,7 @@ CUresult context_limit(size_t *value, CUlimit limit)
 
 CUresult context_synchronize(CUcontext handle)
 {
-    struct context *context;
+    struct sim_context *context;
     TRY(find(handle, &context));
     TRY(capture_check_context(context));
     struct coverage coverage = {.context = context, .last_id = model.next_id};

@@ -1,9 +1,9 @@
 #include "api.h"
 
 struct event {
-    struct object object;
+    struct sim_object object;
     unsigned flags;
-    struct work *record;
+    struct sim_work *record;
     uint64_t capture; /* if last recorded in one */
     size_t captured_node;
 };
@@ -15,7 +15,7 @@ static void finish(void *event)
     work_release(((struct event *)event)->record);
 }
 
-void events_sweep(const struct context *context)
+void events_sweep(const struct sim_context *context)
 {
     handles_sweep(&events, context, finish);
 }
@@ -55,7 +55,7 @@ CUresult event_destroy(CUevent handle)
 CUresult event_record(CUevent handle, CUstream stream_handle)
 {
     struct event *event;
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(find(handle, &event));
     TRY(stream_use(stream_handle, &stream));
     if (event->object.context != stream->object.context)
@@ -77,7 +77,7 @@ CUresult event_synchronize(CUevent handle)
 {
     struct event *event;
     TRY(find_for_host(handle, &event));
-    const struct work *record = event->record;
+    const struct sim_work *record = event->record;
     if (!record)
         return CUDA_SUCCESS;
     struct coverage coverage = {record->context, record->id, record->stream_id, false};
@@ -105,7 +105,7 @@ CUresult event_elapsed(float *milliseconds, CUevent start, CUevent end)
     return ANSWER(milliseconds, 1.0F);
 }
 
-static CUresult wait_in_capture(struct stream *stream, const struct event *event)
+static CUresult wait_in_capture(struct sim_stream *stream, const struct event *event)
 {
     struct capture *capture = capture_find(event->capture);
     if (!capture)
@@ -123,7 +123,7 @@ static CUresult wait_in_capture(struct stream *stream, const struct event *event
 CUresult event_wait(CUstream stream_handle, CUevent handle)
 {
     struct event *event;
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(find(handle, &event));
     TRY(stream_use(stream_handle, &stream));
     if (event->capture)

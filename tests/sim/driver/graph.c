@@ -5,9 +5,9 @@
 #include <string.h>
 
 struct graph_handle {
-    struct object object;
+    struct sim_object object;
     struct graph graph;
-    struct work *last_launch;
+    struct sim_work *last_launch;
 };
 
 HANDLES(graphs, struct graph_handle, 1 << 14);
@@ -82,24 +82,24 @@ CUresult graph_launch(CUgraphExec executable, CUstream stream_handle)
     struct graph_handle *handle = handle_find(&graphs, executable);
     if (!handle)
         return CUDA_ERROR_INVALID_VALUE;
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_use(stream_handle, &stream));
     if (stream->capture)
         return capture_invalidate(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
 
     /* Launches of one executable graph never overlap. Node 0 stands for the start. */
     const struct graph *graph = &handle->graph;
-    struct work **works = must_allocate((graph->count + 1) * sizeof(struct work *));
+    struct sim_work **works = must_allocate((graph->count + 1) * sizeof(struct sim_work *));
     works[0] = work_hold(stream_append_marker(stream, handle->last_launch));
     for (size_t i = 0; i < graph->count; i++) {
         struct action action = duplicate(&graph->nodes[i].action);
-        struct work *work = works[i + 1] = work_new(stream->object.context, &action);
+        struct sim_work *work = works[i + 1] = work_new(stream->object.context, &action);
         work->stream_id = stream->id;
         work_needs(work, works[graph->nodes[i].needs[0]]);
         work_needs(work, works[graph->nodes[i].needs[1]]);
         work_queue(work);
     }
-    struct work *end = work_marker(stream->object.context);
+    struct sim_work *end = work_marker(stream->object.context);
     for (size_t i = 0; i <= graph->count; i++) {
         work_needs(end, works[i]);
         work_release(works[i]);

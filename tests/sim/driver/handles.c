@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct object *slot(const struct handles *handles, size_t index)
+static struct sim_object *slot(const struct handles *handles, size_t index)
 {
-    return (struct object *)((char *)handles->slots + index * handles->slot_size);
+    return (struct sim_object *)((char *)handles->slots + index * handles->slot_size);
 }
 
-void *handle_new(struct handles *handles, struct context *context)
+void *handle_new(struct handles *handles, struct sim_context *context)
 {
-    struct object *object = handles->free;
+    struct sim_object *object = handles->free;
     if (object)
         handles->free = object->next_free;
     else if (handles->used < handles->capacity)
@@ -28,13 +28,13 @@ void *handle_find(const struct handles *handles, const void *handle)
     uintptr_t offset = (uintptr_t)handle - (uintptr_t)handles->slots;
     if (offset % handles->slot_size || offset / handles->slot_size >= handles->used)
         return NULL;
-    struct object *object = slot(handles, offset / handles->slot_size);
+    struct sim_object *object = slot(handles, offset / handles->slot_size);
     return object->live ? object : NULL;
 }
 
 void handle_delete(struct handles *handles, void *handle)
 {
-    struct object *object = handle;
+    struct sim_object *object = handle;
     object->live = false;
     object->next_free = handles->free;
     handles->free = object;
@@ -49,11 +49,12 @@ bool handle_destroy(struct handles *handles, void *handle, void (*finish)(void *
     return true;
 }
 
-void handles_sweep(struct handles *handles, const struct context *context, void (*finish)(void *))
+void handles_sweep(struct handles *handles, const struct sim_context *context,
+                   void (*finish)(void *))
 {
     /* Backwards, so that a program that starts again gets its handles in the same order. */
     for (size_t i = handles->used; i-- > 0;) {
-        struct object *object = slot(handles, i);
+        struct sim_object *object = slot(handles, i);
         if (!object->live || object->context != context)
             continue;
         if (finish)

@@ -1,4 +1,4 @@
-/* The heap that kernels call malloc on. It is in none of the books, so no query or copy knows it,
+/* The heap that kernels call malloc on. It is in no allocation table, so no query or copy knows it,
  * and the host sees a range with no access, far below other device memory. */
 #include "model.h"
 
@@ -46,7 +46,7 @@ static void show_to_qemu(uint64_t address, size_t size)
         mprotect((void *)address, size, PROT_READ);
 }
 
-CUresult heap_ensure(struct context *context)
+CUresult heap_ensure(struct sim_context *context)
 {
     if (context->heap)
         return CUDA_SUCCESS;
@@ -65,7 +65,7 @@ CUresult heap_ensure(struct context *context)
     return CUDA_SUCCESS;
 }
 
-uint64_t heap_allocate(const struct context *context, size_t size)
+uint64_t heap_allocate(const struct sim_context *context, size_t size)
 {
     struct heap *heap = context->heap;
     if (!heap || size > heap->size - heap->used)
@@ -88,7 +88,7 @@ bool address_is_in_heap(uint64_t address)
     return heap_at(address);
 }
 
-unsigned char *heap_bytes(const struct context *context, uint64_t address, size_t size)
+unsigned char *heap_bytes(const struct sim_context *context, uint64_t address, size_t size)
 {
     const struct heap *heap = heap_at(address);
     if (!heap || (context && heap != context->heap))
@@ -97,7 +97,7 @@ unsigned char *heap_bytes(const struct context *context, uint64_t address, size_
     return offset <= heap->used && size <= heap->used - offset ? heap->bytes + offset : NULL;
 }
 
-void heap_sweep(const struct context *context)
+void heap_sweep(const struct sim_context *context)
 {
     struct heap *heap = context->heap;
     if (!heap)

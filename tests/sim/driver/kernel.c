@@ -12,7 +12,7 @@ enum {
 };
 
 static _Thread_local struct running {
-    struct context *context;
+    struct sim_context *context;
     jmp_buf faulted;
 } * running;
 
@@ -41,7 +41,7 @@ static const void *packed_parameters(void **extra, size_t needed)
 
 static CUresult copy_parameters(struct action *action, void **parameters, void **extra)
 {
-    const struct kernel *kernel = action->kernel;
+    const struct registered_kernel *kernel = action->kernel;
     const void *packed = extra ? packed_parameters(extra, kernel->size) : NULL;
     if ((parameters && extra) || (kernel->count && !parameters && !packed))
         return CUDA_ERROR_INVALID_VALUE;
@@ -64,7 +64,7 @@ CUresult launch(const CUlaunchConfig *config, CUfunction function, void **parame
         .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
         .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
     };
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_use(config->hStream, &stream));
     TRY(function_kernel(function, stream->object.context, &action.kernel));
     TRY(copy_parameters(&action, parameters, extra));
@@ -81,7 +81,7 @@ CUresult launch(const CUlaunchConfig *config, CUfunction function, void **parame
     return stream_submit(stream, &action, ASYNCHRONOUS);
 }
 
-static enum sim_step call_body(struct work *work, struct sim_launch *given)
+static enum sim_step call_body(struct sim_work *work, struct sim_launch *given)
 {
     struct running frame = {.context = work->context};
     running = &frame;
@@ -103,7 +103,7 @@ static uint64_t sms_wanted(const struct action *action)
     return (threads - 1) / THREADS_PER_SM + 1;
 }
 
-enum outcome perform_kernel(struct work *work)
+enum advance perform_kernel(struct sim_work *work)
 {
     const struct action *action = &work->action;
     uint64_t *held = &model.sms_held[work->context->device];

@@ -5,27 +5,27 @@
 #include <stdlib.h>
 
 struct reservation {
-    struct object object;
+    struct sim_object object;
     uint64_t block, address;
     size_t size;
 };
 
 struct physical {
-    struct object object;
+    struct sim_object object;
     unsigned char *bytes;
     size_t size, references;
     CUdevice device;
 };
 
-struct mapping {
-    struct object object;
+struct sim_mapping {
+    struct sim_object object;
     struct allocation *allocation;
     struct physical *physical;
 };
 
 HANDLES(reservations, struct reservation, 256);
 HANDLES(physicals, struct physical, 256);
-HANDLES(mappings, struct mapping, 256);
+HANDLES(mappings, struct sim_mapping, 256);
 
 CUresult mapping_reserve(CUdeviceptr *address, size_t size)
 {
@@ -103,7 +103,7 @@ CUresult mapping_map(CUdeviceptr address, size_t size, size_t offset,
     if (!physical || !reservation || offset || size != physical->size || address % MAPPING_UNIT ||
         reservation_at(address + size - 1) != reservation || allocation_at(address))
         return CUDA_ERROR_INVALID_VALUE;
-    struct mapping *mapping = handle_new(&mappings, NULL);
+    struct sim_mapping *mapping = handle_new(&mappings, NULL);
     mapping->physical = physical;
     mapping->allocation = allocation_adopt(NULL, MAPPED, address, size);
     mapping->allocation->bytes = physical->bytes;
@@ -122,7 +122,7 @@ CUresult mapping_check(CUdeviceptr address, size_t size)
 
 static void unmap(void *object)
 {
-    struct mapping *mapping = object;
+    struct sim_mapping *mapping = object;
     allocation_delete(mapping->allocation);
     mapping_release((uintptr_t)mapping->physical);
 }
@@ -130,7 +130,7 @@ static void unmap(void *object)
 CUresult mapping_unmap(CUdeviceptr address, size_t size)
 {
     TRY(mapping_check(address, size));
-    for (struct mapping *mapping = mappings_slots; mapping < mappings_slots + mappings.used;
+    for (struct sim_mapping *mapping = mappings_slots; mapping < mappings_slots + mappings.used;
          mapping++) {
         if (mapping->object.live && mapping->allocation->address - address < size) {
             unmap(mapping);

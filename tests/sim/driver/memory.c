@@ -5,7 +5,7 @@ enum {
     PITCH_UNIT = 512
 };
 
-CUresult memory_allocate(CUdeviceptr *address, size_t size, enum memory_kind kind)
+CUresult memory_allocate(CUdeviceptr *address, size_t size, enum sim_memory kind)
 {
     if (!address || !size)
         return CUDA_ERROR_INVALID_VALUE;
@@ -81,7 +81,7 @@ CUresult memory_free(CUdeviceptr address)
     return wait_and_delete(allocation);
 }
 
-CUresult memory_free_host(void *pointer, enum memory_kind kind)
+CUresult memory_free_host(void *pointer, enum sim_memory kind)
 {
     if (!pointer)
         return kind == PINNED ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;

@@ -33,33 +33,34 @@ enum {
 
 /* ---- handles.c: a destroyed object's handle is the next one given out ---- */
 
-struct object {
+struct sim_object {
     bool live;
-    struct context *context; /* NULL if it belongs to none */
-    struct object *next_free;
+    struct sim_context *context; /* NULL if it belongs to none */
+    struct sim_object *next_free;
 };
 
 struct handles {
     void *slots;
     size_t slot_size, capacity, used;
-    struct object *free;
+    struct sim_object *free;
 };
 
 #define HANDLES(name, type, count)   \
     static type name##_slots[count]; \
     static struct handles name = {name##_slots, sizeof(type), count, 0, NULL}
 
-void *handle_new(struct handles *handles, struct context *context);
+void *handle_new(struct handles *handles, struct sim_context *context);
 void *handle_find(const struct handles *handles, const void *handle);
 void handle_delete(struct handles *handles, void *handle);
 /* Finishes and deletes it; false if it is not live. */
 bool handle_destroy(struct handles *handles, void *handle, void (*finish)(void *));
 /* Deletes the objects of `context`, each after `finish` if there is one. */
-void handles_sweep(struct handles *handles, const struct context *context, void (*finish)(void *));
+void handles_sweep(struct handles *handles, const struct sim_context *context,
+                   void (*finish)(void *));
 
 /* ---- state.c ---- */
 
-struct model {
+struct sim_state {
     pthread_mutex_t lock;
     uint64_t unlocks; /* shows a loop that others may have changed things */
     uint64_t generation;
@@ -73,25 +74,25 @@ struct model {
     uint64_t sms_held[MAX_DEVICES];
 };
 
-struct thread {
+struct sim_thread {
     uint64_t generation, id;
-    struct context *stack[MAX_CONTEXT_DEPTH];
+    struct sim_context *stack[MAX_CONTEXT_DEPTH];
     size_t depth;
     CUstreamCaptureMode capture_mode;
     bool per_thread; /* the call in progress is a _ptds or _ptsz one */
     bool waited;
     const char *last_call;
     struct {
-        struct stream *stream;
+        struct sim_stream *stream;
         uint64_t id;
     } streams[MAX_CONTEXTS];
 };
 
-extern struct model model;
+extern struct sim_state model;
 
 void model_lock(void);
 void model_unlock(void);
-struct thread *this_thread(void);
+struct sim_thread *this_thread(void);
 uint64_t random_below(uint64_t limit);
 uint64_t round_up(uint64_t value, uint64_t unit);
 void *must_allocate(size_t size);
@@ -131,14 +132,14 @@ CUresult error_name(CUresult error, const char **name);
 
 /* ---- context.c ---- */
 
-struct context {
-    struct object object;
+struct sim_context {
+    struct sim_object object;
     size_t index;
     uint64_t id;
     CUdevice device;
     unsigned flags;
     CUresult fault;
-    struct stream *legacy;
+    struct sim_stream *legacy;
     size_t limits[CU_LIMIT_MAX];
     uint64_t peers[MAX_CONTEXTS]; /* by index, the id of each context that it may reach */
     uint64_t variables[MAX_VARIABLES];
@@ -146,10 +147,10 @@ struct context {
     struct heap *heap;
 };
 
-struct context *context_current(void);
-struct context *context_find(CUcontext handle); /* NULL means the current one */
+struct sim_context *context_current(void);
+struct sim_context *context_find(CUcontext handle); /* NULL means the current one */
 CUresult context_check(void);
-void context_fault(struct context *context);
+void context_fault(struct sim_context *context);
 void contexts_reset(void);
 
 /* ---- work.c, perform.c, schedule.c ---- */
@@ -180,7 +181,7 @@ struct action {
     uint64_t value;
     size_t value_size;
     unsigned flags;
-    const struct kernel *kernel;
+    const struct registered_kernel *kernel;
     unsigned grid[3], block[3];
     CUhostFn function;
     CUstreamCallback callback;
@@ -190,77 +191,78 @@ struct action {
     size_t byte_count;
 };
 
-struct work {
-    struct work *older, *newer; /* among the unfinished */
+struct sim_work {
+    struct sim_work *older, *newer; /* among the unfinished */
     uint64_t id, stream_id, visit;
     unsigned references, queries;
-    struct context *context;
+    struct sim_context *context;
     bool blocking; /* the legacy stream's later work waits for it */
     bool followed; /* later work in its stream waits for it */
     bool started, returned, done;
     uint64_t sms, state[4];
-    struct work **needs;
+    struct sim_work **needs;
     size_t need_count;
     struct action action;
 };
 
-extern struct work *newest_work;
+extern struct sim_work *newest_work;
 
-struct work *work_new(struct context *context, const struct action *action); /* takes its bytes */
-struct work *work_marker(struct context *context);
-void work_needs(struct work *work, struct work *earlier);
-void work_queue(struct work *work);
-void work_finish(struct work *work);
-struct work *work_hold(struct work *work);
-void work_release(struct work *work);
-void work_assign(struct work **holder, struct work *work);
+struct sim_work *work_new(struct sim_context *context,
+                          const struct action *action); /* takes its bytes */
+struct sim_work *work_marker(struct sim_context *context);
+void work_needs(struct sim_work *work, struct sim_work *earlier);
+void work_queue(struct sim_work *work);
+void work_finish(struct sim_work *work);
+struct sim_work *work_hold(struct sim_work *work);
+void work_release(struct sim_work *work);
+void work_assign(struct sim_work **holder, struct sim_work *work);
 void works_reset(void);
 
-enum outcome {
+enum advance {
     STUCK,
     ADVANCED,
     FINISHED
 };
 
-enum outcome perform(struct work *work);
-enum outcome perform_kernel(struct work *work);
-const char *work_name(const struct work *work);
+enum advance perform(struct sim_work *work);
+enum advance perform_kernel(struct sim_work *work);
+const char *work_name(const struct sim_work *work);
 
 /* Both take over the caller's reference to `work`, and return its context's fault. */
-CUresult schedule_wait(struct work *work);
-CUresult schedule_query(struct work *work);
-CUresult schedule_wait_context(struct context *context);
+CUresult schedule_wait(struct sim_work *work);
+CUresult schedule_query(struct sim_work *work);
+CUresult schedule_wait_context(struct sim_context *context);
 void schedule_after_call(void);
 void schedule_everything(void);
 
 /* ---- stream.c, event.c, capture.c, graph.c, nodes.c ---- */
 
-struct stream {
-    struct object object;
+struct sim_stream {
+    struct sim_object object;
     uint64_t id;
     unsigned flags;
     int priority;
-    struct work *tail;
+    struct sim_work *tail;
     struct capture *capture;
     size_t captured_tail;
 };
 
-enum submission {
+enum blocking {
     ASYNCHRONOUS,
     WAIT_AFTER
 };
 
-struct stream *stream_new(struct context *context, unsigned flags);
-CUresult stream_find(CUstream handle, struct stream **stream);
+struct sim_stream *stream_new(struct sim_context *context, unsigned flags);
+CUresult stream_find(CUstream handle, struct sim_stream **stream);
 /* As stream_find, for a call that submits or waits: the capture rules apply. */
-CUresult stream_use(CUstream handle, struct stream **stream);
-void stream_append(struct stream *stream, struct work *work);
-struct work *stream_append_marker(struct stream *stream, struct work *also_after);
-CUresult stream_submit(struct stream *stream, const struct action *action, enum submission how);
-CUresult stream_wait_for_turn(struct stream *stream);
+CUresult stream_use(CUstream handle, struct sim_stream **stream);
+void stream_append(struct sim_stream *stream, struct sim_work *work);
+struct sim_work *stream_append_marker(struct sim_stream *stream, struct sim_work *also_after);
+CUresult stream_submit(struct sim_stream *stream, const struct action *action, enum blocking how);
+CUresult stream_wait_for_turn(struct sim_stream *stream);
 void streams_leave_capture(const struct capture *capture);
-void streams_sweep(const struct context *context);
-void events_sweep(const struct context *context);
+void streams_sweep(const struct sim_context *context);
+void events_sweep(const struct sim_context *context);
 
 /* Nodes are numbered from 1, and need only earlier ones; 0 is none. */
 struct graph {
@@ -275,19 +277,19 @@ struct capture {
     struct capture *next;
     uint64_t id, thread;
     CUstreamCaptureMode mode;
-    struct stream *origin;
+    struct sim_stream *origin;
     bool invalid, has_blocking_stream;
     struct graph graph;
 };
 
 struct capture *capture_find(uint64_t id);
-void capture_add(struct stream *stream, const struct action *action, size_t also_after);
-void capture_join(struct capture *capture, struct stream *stream);
+void capture_add(struct sim_stream *stream, const struct action *action, size_t also_after);
+void capture_join(struct capture *capture, struct sim_stream *stream);
 CUresult capture_invalidate(struct capture *capture, CUresult error);
 CUresult capture_check_unsafe(void);
-CUresult capture_check_legacy(const struct context *context);
-CUresult capture_check_context(const struct context *context);
-void capture_abandon(const struct stream *stream);
+CUresult capture_check_legacy(const struct sim_context *context);
+CUresult capture_check_context(const struct sim_context *context);
+void capture_abandon(const struct sim_stream *stream);
 struct graph *graph_find(CUgraph handle);
 size_t graph_append(struct graph *graph, const struct action *action, size_t after,
                     size_t also_after); /* returns the node's number */
@@ -297,7 +299,7 @@ void graphs_reset(void);
 
 /* ---- addresses.c, allocation.c and the calls on memory ---- */
 
-enum memory_kind {
+enum sim_memory {
     DEVICE,
     POOLED,
     VARIABLE,
@@ -312,8 +314,8 @@ enum memory_kind {
 struct allocation {
     uint64_t address, id;
     size_t size;
-    enum memory_kind kind;
-    struct context *context; /* NULL for a __managed__ variable and a mapping */
+    enum sim_memory kind;
+    struct sim_context *context; /* NULL for a __managed__ variable and a mapping */
     CUdevice device;
     unsigned char *bytes;
     unsigned char *decoy; /* what kernels get of __constant__ memory */
@@ -329,19 +331,20 @@ void address_give_back(uint64_t address, size_t size, bool host_visible);
 bool address_is_ours(uint64_t address);
 void addresses_reset(void);
 
-bool kind_is_device(enum memory_kind kind);
-bool context_reaches(const struct context *context, const struct allocation *allocation);
-CUresult allocation_new(struct context *context, enum memory_kind kind, size_t size,
+bool kind_is_device(enum sim_memory kind);
+bool context_reaches(const struct sim_context *context, const struct allocation *allocation);
+CUresult allocation_new(struct sim_context *context, enum sim_memory kind, size_t size,
                         struct allocation **made);
 /* Enters memory that the caller provides, and that deleting the entry leaves alone. */
-struct allocation *allocation_adopt(struct context *context, enum memory_kind kind,
+struct allocation *allocation_adopt(struct sim_context *context, enum sim_memory kind,
                                     uint64_t address, size_t size);
-CUresult allocation_register(struct context *context, void *pointer, size_t size, unsigned flags);
+CUresult allocation_register(struct sim_context *context, void *pointer, size_t size,
+                             unsigned flags);
 struct allocation *allocation_at(uint64_t address);
 struct allocation *allocation_holding(uint64_t address, size_t size);
 unsigned char *allocation_bytes(uint64_t address, size_t size);
 void allocation_delete(struct allocation *allocation);
-void allocations_sweep(const struct context *context);
+void allocations_sweep(const struct sim_context *context);
 size_t side_span(const struct side *side, const struct extent *extent);
 void mappings_reset(void);
 
@@ -350,12 +353,12 @@ void mappings_reset(void);
 uint64_t whole_pages(uint64_t size);
 bool capacity_take(CUdevice device, uint64_t size);
 void capacity_give_back(CUdevice device, uint64_t size);
-uint64_t block_take(struct context *context, size_t size); /* 0 if there is no room */
-void block_give_back(struct context *context, uint64_t address, size_t size);
+uint64_t block_take(struct sim_context *context, size_t size); /* 0 if there is no room */
+void block_give_back(struct sim_context *context, uint64_t address, size_t size);
 
 /* The frees that a synchronise has waited for. */
 struct coverage {
-    const struct context *context;
+    const struct sim_context *context;
     uint64_t last_id;
     uint64_t stream_id; /* 0 for the whole context */
     bool legacy;
@@ -365,30 +368,30 @@ void pools_settle(const struct coverage *coverage);
 void pool_take_back(struct allocation *allocation);
 void pools_reset(void);
 
-CUresult heap_ensure(struct context *context);
-uint64_t heap_allocate(const struct context *context, size_t size);
+CUresult heap_ensure(struct sim_context *context);
+uint64_t heap_allocate(const struct sim_context *context, size_t size);
 /* NULL unless the range is in use in that context's heap, or in any if `context` is NULL. */
-unsigned char *heap_bytes(const struct context *context, uint64_t address, size_t size);
+unsigned char *heap_bytes(const struct sim_context *context, uint64_t address, size_t size);
 bool address_is_in_heap(uint64_t address);
-void heap_sweep(const struct context *context);
+void heap_sweep(const struct sim_context *context);
 
 /* ---- registry.c, module.c, texture.c ---- */
 
-struct kernel {
-    struct kernel *next;
+struct registered_kernel {
+    struct registered_kernel *next;
     struct sim_kernel description;
     size_t count, offsets[SIM_MAX_PARAMETERS], size;
     bool uses_heap;
 };
 
-const struct kernel *kernel_named(const char *name);
-CUresult variable_locate(struct context *context, const char *name, uint64_t *address,
+const struct registered_kernel *kernel_named(const char *name);
+CUresult variable_locate(struct sim_context *context, const char *name, uint64_t *address,
                          size_t *size);
 void variables_reset(void);
-CUresult function_kernel(CUfunction handle, const struct context *context,
-                         const struct kernel **kernel);
-void modules_sweep(const struct context *context);
+CUresult function_kernel(CUfunction handle, const struct sim_context *context,
+                         const struct registered_kernel **kernel);
+void modules_sweep(const struct sim_context *context);
 uint64_t texture_address(uint64_t texture);
-void textures_sweep(const struct context *context);
+void textures_sweep(const struct sim_context *context);
 
 #endif

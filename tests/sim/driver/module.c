@@ -6,16 +6,16 @@ enum {
     ARCHITECTURE = 90
 };
 
-struct function {
-    struct object object;
-    const struct object *module;
-    const struct kernel *kernel;
+struct sim_function {
+    struct sim_object object;
+    const struct sim_object *module;
+    const struct registered_kernel *kernel;
 };
 
-HANDLES(modules, struct object, 1 << 12);
-HANDLES(functions, struct function, 1 << 14);
+HANDLES(modules, struct sim_object, 1 << 12);
+HANDLES(functions, struct sim_function, 1 << 14);
 
-void modules_sweep(const struct context *context)
+void modules_sweep(const struct sim_context *context)
 {
     handles_sweep(&functions, context, NULL);
     handles_sweep(&modules, context, NULL);
@@ -71,15 +71,15 @@ CUresult library_module(CUmodule *module, CUlibrary library)
     return ANSWER(module, handle_new(&modules, context_current()));
 }
 
-static void *function_of(const struct object *module, struct context *context,
-                         const struct kernel *kernel)
+static void *function_of(const struct sim_object *module, struct sim_context *context,
+                         const struct registered_kernel *kernel)
 {
-    for (struct function *known = functions_slots; known < functions_slots + functions.used;
+    for (struct sim_function *known = functions_slots; known < functions_slots + functions.used;
          known++)
         if (known->object.live && known->object.context == context && known->module == module &&
             known->kernel == kernel)
             return known;
-    struct function *function = handle_new(&functions, context);
+    struct sim_function *function = handle_new(&functions, context);
     function->module = module;
     function->kernel = kernel;
     return function;
@@ -87,12 +87,12 @@ static void *function_of(const struct object *module, struct context *context,
 
 static CUresult look_up(void **function, const void *handle, const char *name)
 {
-    const struct object *module = handle_find(&modules, handle);
+    const struct sim_object *module = handle_find(&modules, handle);
     if (!module)
         return CUDA_ERROR_INVALID_HANDLE;
     if (!name)
         return CUDA_ERROR_INVALID_VALUE;
-    const struct kernel *kernel = kernel_named(name);
+    const struct registered_kernel *kernel = kernel_named(name);
     if (!kernel)
         return CUDA_ERROR_NOT_FOUND;
     *function = function_of(module, module->context, kernel);
@@ -113,7 +113,7 @@ CUresult library_kernel(CUkernel *kernel, CUlibrary library, const char *name)
     return ANSWER(kernel, found);
 }
 
-static CUresult variable(struct context *context, CUdeviceptr *address, size_t *size,
+static CUresult variable(struct sim_context *context, CUdeviceptr *address, size_t *size,
                          const void *module, const char *name)
 {
     if (!handle_find(&modules, module))
@@ -142,7 +142,7 @@ CUresult library_managed(CUdeviceptr *address, size_t *size, CUlibrary library, 
 
 CUresult function_check(const void *handle, bool is_kernel)
 {
-    const struct function *function = handle_find(&functions, handle);
+    const struct sim_function *function = handle_find(&functions, handle);
     return function && is_kernel == !function->object.context ? CUDA_SUCCESS
                                                               : CUDA_ERROR_INVALID_HANDLE;
 }
@@ -150,15 +150,15 @@ CUresult function_check(const void *handle, bool is_kernel)
 CUresult kernel_function(CUfunction *function, CUkernel handle)
 {
     TRY(function_check(handle, true));
-    const struct function *kernel = (const struct function *)handle;
+    const struct sim_function *kernel = (const struct sim_function *)handle;
     return ANSWER(function, function_of(kernel->module, context_current(), kernel->kernel));
 }
 
 /* A launch takes either kind of handle. */
-CUresult function_kernel(CUfunction handle, const struct context *context,
-                         const struct kernel **kernel)
+CUresult function_kernel(CUfunction handle, const struct sim_context *context,
+                         const struct registered_kernel **kernel)
 {
-    const struct function *function = handle_find(&functions, handle);
+    const struct sim_function *function = handle_find(&functions, handle);
     if (!function || (function->object.context && function->object.context != context))
         return CUDA_ERROR_INVALID_HANDLE;
     *kernel = function->kernel;
@@ -168,14 +168,14 @@ CUresult function_kernel(CUfunction handle, const struct context *context,
 CUresult function_name(const char **name, const void *handle, bool is_kernel)
 {
     TRY(function_check(handle, is_kernel));
-    return ANSWER(name, ((const struct function *)handle)->kernel->description.name);
+    return ANSWER(name, ((const struct sim_function *)handle)->kernel->description.name);
 }
 
 CUresult function_parameter(const void *handle, bool is_kernel, size_t index, size_t *offset,
                             size_t *size)
 {
     TRY(function_check(handle, is_kernel));
-    const struct kernel *kernel = ((const struct function *)handle)->kernel;
+    const struct registered_kernel *kernel = ((const struct sim_function *)handle)->kernel;
     if (index >= kernel->count)
         return CUDA_ERROR_INVALID_VALUE;
     if (size)
@@ -194,7 +194,7 @@ CUresult function_attribute(int *value, CUfunction_attribute attribute, CUfuncti
 
 CUresult function_occupancy(int *blocks, CUfunction function, int block_size)
 {
-    const struct kernel *kernel = NULL;
+    const struct registered_kernel *kernel = NULL;
     TRY(function_kernel(function, context_current(), &kernel));
     if (block_size <= 0)
         return CUDA_ERROR_INVALID_VALUE;

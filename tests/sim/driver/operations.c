@@ -3,7 +3,7 @@
 
 static CUresult submit(CUstream handle, const struct action *action)
 {
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_use(handle, &stream));
     if (action->callback && stream->capture)
         return capture_invalidate(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);

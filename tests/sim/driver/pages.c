@@ -67,7 +67,7 @@ static uint64_t pack(struct page *page, size_t units)
     return page->address + (size_t)(room - page->taken) * UNIT;
 }
 
-uint64_t block_take(struct context *context, size_t size)
+uint64_t block_take(struct sim_context *context, size_t size)
 {
     if (size > SHARED_MAX)
         return take_pages(context->device, whole_pages(size));
@@ -87,7 +87,7 @@ uint64_t block_take(struct context *context, size_t size)
     return pack(page, units);
 }
 
-void block_give_back(struct context *context, uint64_t address, size_t size)
+void block_give_back(struct sim_context *context, uint64_t address, size_t size)
 {
     if (size > SHARED_MAX) {
         give_back_pages(context->device, address, whole_pages(size));

@@ -12,7 +12,7 @@ enum {
 
 static pthread_cond_t host_function_returned = PTHREAD_COND_INITIALIZER;
 
-static enum outcome fault(struct work *work)
+static enum advance fault(struct sim_work *work)
 {
     context_fault(work->context);
     return FINISHED;
@@ -24,7 +24,7 @@ static unsigned char *locate(const struct side *side, const struct extent *exten
                     : allocation_bytes(side->address, side_span(side, extent));
 }
 
-static enum outcome copy(struct work *work)
+static enum advance copy(struct sim_work *work)
 {
     const struct action *action = &work->action;
     unsigned char *to = locate(&action->to, &action->extent, action->pageable_to);
@@ -41,7 +41,7 @@ static enum outcome copy(struct work *work)
     return FINISHED;
 }
 
-static enum outcome set(struct work *work)
+static enum advance set(struct sim_work *work)
 {
     const struct action *action = &work->action;
     unsigned char *row = locate(&action->to, &action->extent, false);
@@ -72,7 +72,7 @@ static bool value_arrived(const struct action *action, uint64_t seen)
 }
 
 /* Atomic, because a host thread may be at the same word. */
-static enum outcome exchange_value(struct work *work)
+static enum advance exchange_value(struct sim_work *work)
 {
     const struct action *action = &work->action;
     void *word = allocation_bytes(action->to.address, action->value_size);
@@ -94,7 +94,7 @@ static enum outcome exchange_value(struct work *work)
 
 static void *call_host_function(void *argument)
 {
-    struct work *work = argument;
+    struct sim_work *work = argument;
     const struct action *action = &work->action;
     if (action->callback)
         action->callback(action->callback_stream, (CUresult)action->value, action->argument);
@@ -110,7 +110,7 @@ static void *call_host_function(void *argument)
 
 /* It gets a thread, as on the real driver, since it may block on the one that submitted it. The
  * caller gives it time to return, which keeps the order of work the same from run to run. */
-static enum outcome run_host_function(struct work *work)
+static enum advance run_host_function(struct sim_work *work)
 {
     if (work->started)
         return work->returned ? FINISHED : STUCK;
@@ -133,7 +133,7 @@ static enum outcome run_host_function(struct work *work)
 }
 
 /* Memory from cuMemAlloc stays until a synchronise. */
-static enum outcome free_memory(struct work *work)
+static enum advance free_memory(struct sim_work *work)
 {
     struct allocation *allocation = allocation_at(work->action.to.address);
     if (allocation && allocation->id == work->action.value && allocation->kind != DEVICE)
@@ -141,7 +141,7 @@ static enum outcome free_memory(struct work *work)
     return FINISHED;
 }
 
-enum outcome perform(struct work *work)
+enum advance perform(struct sim_work *work)
 {
     /* A fault ends the context's work, but for callbacks, which are told of it. */
     bool owed = work->action.kind == HOST_FUNCTION && (work->started || work->action.callback);

@@ -40,14 +40,14 @@ struct answer {
 
 static bool is_reached(const struct allocation *allocation)
 {
-    const struct context *context = context_find(NULL);
+    const struct sim_context *context = context_find(NULL);
     return !context || context_reaches(context, allocation);
 }
 
 static struct answer describe(const struct allocation *allocation, CUpointer_attribute attribute,
                               uint64_t address)
 {
-    enum memory_kind kind = allocation->kind;
+    enum sim_memory kind = allocation->kind;
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT:
         return (struct answer){kind == POOLED ? 0 : (uintptr_t)allocation->context, 8};

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 struct pool {
-    struct object object;
-    enum memory_kind kind;
+    struct sim_object object;
+    enum sim_memory kind;
     CUdevice device;
     bool destroyed; /* it lasts until its memory is freed */
     uint64_t used, unsettled, reserved, threshold;
@@ -16,7 +16,7 @@ struct pool {
 /* A free that no synchronise has covered. */
 struct unsettled {
     struct unsettled *next;
-    const struct context *context;
+    const struct sim_context *context;
     uint64_t id, stream_id, address, allocation_id;
     bool blocking;
     struct pool *pool; /* NULL for memory from cuMemAlloc, which stays whole meanwhile */
@@ -27,7 +27,7 @@ HANDLES(pools, struct pool, 256);
 static struct pool *default_pools[MAX_DEVICES];
 static struct unsettled *frees;
 
-static struct pool *pool_new(enum memory_kind kind, CUdevice device)
+static struct pool *pool_new(enum sim_memory kind, CUdevice device)
 {
     struct pool *pool = handle_new(&pools, NULL);
     pool->kind = kind;
@@ -152,7 +152,7 @@ CUresult pool_allocate(CUdeviceptr *address, size_t size, CUmemoryPool handle,
                        CUstream stream_handle)
 {
     TRY(check_supported());
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_use(stream_handle, &stream));
     struct pool *pool = default_pools[stream->object.context->device];
     if (handle)
@@ -181,7 +181,7 @@ void pool_take_back(struct allocation *allocation)
     allocation->pool = NULL;
 }
 
-static void leave_unsettled(struct allocation *allocation, const struct stream *stream)
+static void leave_unsettled(struct allocation *allocation, const struct sim_stream *stream)
 {
     struct unsettled *entry = must_allocate(sizeof *entry);
     *entry = (struct unsettled){.next = frees,
@@ -202,7 +202,7 @@ static void leave_unsettled(struct allocation *allocation, const struct stream *
 CUresult pool_free(CUdeviceptr address, CUstream stream_handle)
 {
     TRY(check_supported());
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_use(stream_handle, &stream));
     if (!address)
         return CUDA_SUCCESS;

@@ -8,7 +8,7 @@ enum {
     MAX_ALIGNMENT = 8
 };
 
-static struct kernel *kernels;
+static struct registered_kernel *kernels;
 
 static struct variable {
     const char *name;
@@ -27,7 +27,7 @@ static char *copy_of(const char *name)
 
 static void add_kernel(const struct sim_kernel *description, bool uses_heap)
 {
-    struct kernel *kernel = must_allocate(sizeof *kernel);
+    struct registered_kernel *kernel = must_allocate(sizeof *kernel);
     kernel->uses_heap = uses_heap;
     kernel->description = *description;
     kernel->description.name = copy_of(description->name);
@@ -56,9 +56,9 @@ EXPORT void sim_register_heap_kernel(const struct sim_kernel *description)
     add_kernel(description, true);
 }
 
-const struct kernel *kernel_named(const char *name)
+const struct registered_kernel *kernel_named(const char *name)
 {
-    const struct kernel *kernel = kernels;
+    const struct registered_kernel *kernel = kernels;
     while (kernel && strcmp(kernel->description.name, name) != 0)
         kernel = kernel->next;
     return kernel;
@@ -98,7 +98,8 @@ EXPORT void sim_register_constant(const char *name, size_t size, const void *ini
     add_variable(name, size, initial, false, true);
 }
 
-CUresult variable_locate(struct context *context, const char *name, uint64_t *address, size_t *size)
+CUresult variable_locate(struct sim_context *context, const char *name, uint64_t *address,
+                         size_t *size)
 {
     struct variable *variable = variable_named(name);
     if (!variable || (!variable->managed && !context))

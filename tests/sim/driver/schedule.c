@@ -24,15 +24,15 @@ struct pass {
     bool interrupted; /* the lock was let go, so the walk may be stale */
 };
 
-struct frame {
-    struct work *work;
+struct walk_frame {
+    struct sim_work *work;
     size_t next_need;
 };
 
 static uint64_t visits, finished;
 
 /* Shared by all threads, since no walk goes on once the lock has been let go. */
-static struct frame *path;
+static struct walk_frame *path;
 static size_t path_capacity;
 
 static struct pass pass_begin(void)
@@ -42,28 +42,28 @@ static struct pass pass_begin(void)
 
 static int newest_first(const void *left, const void *right)
 {
-    uint64_t a = (*(struct work *const *)left)->id;
-    uint64_t b = (*(struct work *const *)right)->id;
+    uint64_t a = (*(struct sim_work *const *)left)->id;
+    uint64_t b = (*(struct sim_work *const *)right)->id;
     return (a < b) - (a > b);
 }
 
-static void order_needs(struct work *work)
+static void order_needs(struct sim_work *work)
 {
     if (work->need_count < 2)
         return;
     if (model.policy == SIM_NEWEST) {
-        qsort(work->needs, work->need_count, sizeof(struct work *), newest_first);
+        qsort(work->needs, work->need_count, sizeof(struct sim_work *), newest_first);
         return;
     }
     for (size_t i = work->need_count - 1; i > 0; i--) {
         size_t other = random_below(i + 1);
-        struct work *need = work->needs[i];
+        struct sim_work *need = work->needs[i];
         work->needs[i] = work->needs[other];
         work->needs[other] = need;
     }
 }
 
-static void try_to_run(struct work *work, struct pass *pass)
+static void try_to_run(struct sim_work *work, struct pass *pass)
 {
     pass->met_work |= work->action.kind != MARKER;
     if (pass->markers_only && work->action.kind != MARKER)
@@ -73,7 +73,7 @@ static void try_to_run(struct work *work, struct pass *pass)
             return;
     uint64_t unlocks = model.unlocks;
     work_hold(work);
-    enum outcome outcome = perform(work);
+    enum advance outcome = perform(work);
     if (outcome == FINISHED && !work->done) {
         if (model.trace && work->action.kind != MARKER)
             fprintf(stderr, "sim:   ran %s, stream %llu\n", work_name(work),
@@ -87,7 +87,7 @@ static void try_to_run(struct work *work, struct pass *pass)
 }
 
 /* Returns the new depth. */
-static size_t descend(struct work *work, const struct pass *pass, size_t depth)
+static size_t descend(struct sim_work *work, const struct pass *pass, size_t depth)
 {
     if (work->done || work->visit == pass->visit)
         return depth;
@@ -95,14 +95,14 @@ static size_t descend(struct work *work, const struct pass *pass, size_t depth)
     order_needs(work);
     if (depth == path_capacity)
         path = must_grow(path, path_capacity++, sizeof *path);
-    path[depth] = (struct frame){work, 0};
+    path[depth] = (struct walk_frame){work, 0};
     return depth + 1;
 }
 
-static void walk(struct work *root, struct pass *pass)
+static void walk(struct sim_work *root, struct pass *pass)
 {
     for (size_t depth = descend(root, pass, 0); depth && !pass->interrupted;) {
-        struct frame *top = &path[depth - 1];
+        struct walk_frame *top = &path[depth - 1];
         if (top->next_need < top->work->need_count)
             depth = descend(top->work->needs[top->next_need++], pass, depth);
         else
@@ -113,7 +113,7 @@ static void walk(struct work *root, struct pass *pass)
 /* Walks from every piece that this pass has not seen, until one advances. */
 static void walk_the_rest(struct pass *pass)
 {
-    for (struct work *work = newest_work; work; work = work->older) {
+    for (struct sim_work *work = newest_work; work; work = work->older) {
         walk(work, pass);
         if (pass->advanced || pass->interrupted)
             return;
@@ -121,7 +121,7 @@ static void walk_the_rest(struct pass *pass)
 }
 
 /* Runs what `work` needs and, only while that is stuck, anything else. */
-static bool pursue(struct work *work)
+static bool pursue(struct sim_work *work)
 {
     bool met_work = false;
     while (!work->done) {
@@ -151,7 +151,7 @@ void schedule_after_call(void)
         schedule_everything();
     if (model.policy != SIM_SEEDED || !newest_work || random_below(SEEDED_ODDS))
         return;
-    struct work *work = newest_work;
+    struct sim_work *work = newest_work;
     for (uint64_t back = random_below(SEEDED_REACH); back && work->older; back--)
         work = work->older;
     struct pass pass = pass_begin();
@@ -165,16 +165,16 @@ static bool thread_is_alone(void)
     return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
 }
 
-static _Noreturn void report_deadlock(const struct work *culprit)
+static _Noreturn void report_deadlock(const struct sim_work *culprit)
 {
-    for (const struct work *work = newest_work; work; work = work->older)
+    for (const struct sim_work *work = newest_work; work; work = work->older)
         if (work->started)
             culprit = work;
     fatal(SIM_EXIT_DEADLOCK, "deadlock: %s can never return; %s in stream %llu is still waiting",
           this_thread()->last_call, work_name(culprit), (unsigned long long)culprit->stream_id);
 }
 
-static CUresult conclude(struct work *work)
+static CUresult conclude(struct sim_work *work)
 {
     CUresult result = work->context->fault;
     if (!result && !work->done)
@@ -185,7 +185,7 @@ static CUresult conclude(struct work *work)
     return result;
 }
 
-CUresult schedule_wait(struct work *work)
+CUresult schedule_wait(struct sim_work *work)
 {
     /* Naps are counted instead of time, so that a busy machine is not taken for a deadlock. */
     uint64_t naps = 0;
@@ -208,7 +208,7 @@ CUresult schedule_wait(struct work *work)
     }
 }
 
-CUresult schedule_query(struct work *work)
+CUresult schedule_query(struct sim_work *work)
 {
     struct pass pass = pass_begin();
     pass.markers_only = true;
@@ -218,10 +218,10 @@ CUresult schedule_query(struct work *work)
     return conclude(work);
 }
 
-CUresult schedule_wait_context(struct context *context)
+CUresult schedule_wait_context(struct sim_context *context)
 {
-    struct work *all = work_marker(context);
-    for (struct work *work = newest_work; work; work = work->older)
+    struct sim_work *all = work_marker(context);
+    for (struct sim_work *work = newest_work; work; work = work->older)
         if (work->context == context && !work->followed)
             work_needs(all, work);
     work_queue(all);

@@ -74,8 +74,8 @@ CUresult peer_possible(int *possible, CUdevice device, CUdevice peer)
 
 CUresult peer_enable(CUcontext handle, bool enable)
 {
-    struct context *context = context_current();
-    const struct context *peer = handle ? context_find(handle) : NULL;
+    struct sim_context *context = context_current();
+    const struct sim_context *peer = handle ? context_find(handle) : NULL;
     if (!peer)
         return CUDA_ERROR_INVALID_CONTEXT;
     if (peer->device == context->device)

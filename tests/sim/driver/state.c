@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-struct model model = {.lock = PTHREAD_MUTEX_INITIALIZER};
+struct sim_state model = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Every call takes our one lock, which would show ThreadSanitizer an order between all threads
  * and so hide the races of whatever calls us. The real driver promises no such order. */
@@ -35,11 +35,11 @@ void model_unlock(void)
     ANNOTATE(IgnoreSyncEnd);
 }
 
-struct thread *this_thread(void)
+struct sim_thread *this_thread(void)
 {
-    static _Thread_local struct thread thread;
+    static _Thread_local struct sim_thread thread;
     if (thread.generation != model.generation)
-        thread = (struct thread){.generation = model.generation, .id = ++model.next_id};
+        thread = (struct sim_thread){.generation = model.generation, .id = ++model.next_id};
     return &thread;
 }
 

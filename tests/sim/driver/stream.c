@@ -6,11 +6,11 @@ enum {
     GREATEST_PRIORITY = -5
 };
 
-HANDLES(streams, struct stream, 1 << 17);
+HANDLES(streams, struct sim_stream, 1 << 17);
 
-struct stream *stream_new(struct context *context, unsigned flags)
+struct sim_stream *stream_new(struct sim_context *context, unsigned flags)
 {
-    struct stream *stream = handle_new(&streams, context);
+    struct sim_stream *stream = handle_new(&streams, context);
     stream->id = ++model.next_id;
     stream->flags = flags;
     return stream;
@@ -18,12 +18,12 @@ struct stream *stream_new(struct context *context, unsigned flags)
 
 static void finish(void *object)
 {
-    struct stream *stream = object;
+    struct sim_stream *stream = object;
     capture_abandon(stream);
     work_release(stream->tail);
 }
 
-void streams_sweep(const struct context *context)
+void streams_sweep(const struct sim_context *context)
 {
     handles_sweep(&streams, context, finish);
 }
@@ -35,15 +35,15 @@ void streams_leave_capture(const struct capture *capture)
             streams_slots[i].capture = NULL;
 }
 
-static bool is_legacy(const struct stream *stream)
+static bool is_legacy(const struct sim_stream *stream)
 {
     return stream == stream->object.context->legacy;
 }
 
-static struct stream *per_thread_stream(struct context *context)
+static struct sim_stream *per_thread_stream(struct sim_context *context)
 {
-    struct thread *thread = this_thread();
-    struct stream *stream = handle_find(&streams, thread->streams[context->index].stream);
+    struct sim_thread *thread = this_thread();
+    struct sim_stream *stream = handle_find(&streams, thread->streams[context->index].stream);
     if (stream && stream->id == thread->streams[context->index].id)
         return stream;
     stream = stream_new(context, CU_STREAM_DEFAULT);
@@ -52,7 +52,7 @@ static struct stream *per_thread_stream(struct context *context)
     return stream;
 }
 
-CUresult stream_find(CUstream handle, struct stream **stream)
+CUresult stream_find(CUstream handle, struct sim_stream **stream)
 {
     if (!handle)
         handle = this_thread()->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
@@ -61,12 +61,12 @@ CUresult stream_find(CUstream handle, struct stream **stream)
         return *stream ? (*stream)->object.context->fault : CUDA_ERROR_INVALID_HANDLE;
     }
     TRY(context_check());
-    struct context *context = context_current();
+    struct sim_context *context = context_current();
     *stream = handle == CU_STREAM_LEGACY ? context->legacy : per_thread_stream(context);
     return CUDA_SUCCESS;
 }
 
-CUresult stream_use(CUstream handle, struct stream **stream)
+CUresult stream_use(CUstream handle, struct sim_stream **stream)
 {
     TRY(stream_find(handle, stream));
     if ((*stream)->capture && (*stream)->capture->invalid)
@@ -75,9 +75,9 @@ CUresult stream_use(CUstream handle, struct stream **stream)
 }
 
 /* Makes `work` wait for all that the stream's next work must. */
-static void take_turn(const struct stream *stream, struct work *work)
+static void take_turn(const struct sim_stream *stream, struct sim_work *work)
 {
-    struct context *context = stream->object.context;
+    struct sim_context *context = stream->object.context;
     work_needs(work, stream->tail);
     if (!is_legacy(stream)) {
         if (!(stream->flags & CU_STREAM_NON_BLOCKING))
@@ -86,12 +86,12 @@ static void take_turn(const struct stream *stream, struct work *work)
     }
     /* What is older than the last barrier is already behind it. */
     uint64_t barrier = stream->tail ? stream->tail->id : 0;
-    for (struct work *other = newest_work; other && other->id > barrier; other = other->older)
+    for (struct sim_work *other = newest_work; other && other->id > barrier; other = other->older)
         if (other->context == context && other->blocking && !other->followed)
             work_needs(work, other);
 }
 
-void stream_append(struct stream *stream, struct work *work)
+void stream_append(struct sim_stream *stream, struct sim_work *work)
 {
     take_turn(stream, work);
     work->stream_id = stream->id;
@@ -103,16 +103,16 @@ void stream_append(struct stream *stream, struct work *work)
 }
 
 /* The stream holds the result. */
-struct work *stream_append_marker(struct stream *stream, struct work *also_after)
+struct sim_work *stream_append_marker(struct sim_stream *stream, struct sim_work *also_after)
 {
-    struct work *marker = work_marker(stream->object.context);
+    struct sim_work *marker = work_marker(stream->object.context);
     work_needs(marker, also_after);
     stream_append(stream, marker);
     work_release(marker);
     return stream->tail;
 }
 
-CUresult stream_submit(struct stream *stream, const struct action *action, enum submission how)
+CUresult stream_submit(struct sim_stream *stream, const struct action *action, enum blocking how)
 {
     if (stream->capture) {
         capture_add(stream, action, 0);
@@ -120,7 +120,7 @@ CUresult stream_submit(struct stream *stream, const struct action *action, enum 
                    ? CUDA_SUCCESS
                    : capture_invalidate(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     }
-    struct work *work = work_new(stream->object.context, action);
+    struct sim_work *work = work_new(stream->object.context, action);
     model.counters[SIM_LEGACY_WORK] += is_legacy(stream) && action->kind != MARKER;
     stream_append(stream, work);
     if (how == WAIT_AFTER)
@@ -129,22 +129,22 @@ CUresult stream_submit(struct stream *stream, const struct action *action, enum 
     return CUDA_SUCCESS;
 }
 
-static struct work *turn_marker(const struct stream *stream)
+static struct sim_work *turn_marker(const struct sim_stream *stream)
 {
-    struct work *turn = work_marker(stream->object.context);
+    struct sim_work *turn = work_marker(stream->object.context);
     take_turn(stream, turn);
     work_queue(turn);
     return turn;
 }
 
-CUresult stream_wait_for_turn(struct stream *stream)
+CUresult stream_wait_for_turn(struct sim_stream *stream)
 {
     return schedule_wait(turn_marker(stream));
 }
 
 /* What a synchronise or a query covers. For the legacy stream that includes the blocking streams;
  * for any other, nothing is promised beyond its own work. */
-static CUresult covered_work(CUstream handle, struct stream **stream, struct work **work)
+static CUresult covered_work(CUstream handle, struct sim_stream **stream, struct sim_work **work)
 {
     TRY(stream_use(handle, stream));
     if ((*stream)->capture)
@@ -156,8 +156,8 @@ static CUresult covered_work(CUstream handle, struct stream **stream, struct wor
 
 CUresult stream_synchronize(CUstream handle)
 {
-    struct stream *stream;
-    struct work *work = NULL;
+    struct sim_stream *stream;
+    struct sim_work *work = NULL;
     TRY(covered_work(handle, &stream, &work));
     struct coverage coverage = {stream->object.context, model.next_id, stream->id,
                                 is_legacy(stream)};
@@ -169,8 +169,8 @@ CUresult stream_synchronize(CUstream handle)
 
 CUresult stream_query(CUstream handle)
 {
-    struct stream *stream;
-    struct work *work = NULL;
+    struct sim_stream *stream;
+    struct sim_work *work = NULL;
     TRY(covered_work(handle, &stream, &work));
     if (!work)
         return CUDA_SUCCESS;
@@ -184,7 +184,7 @@ CUresult stream_create(CUstream *handle, unsigned flags, int priority)
 {
     if (!handle || flags > CU_STREAM_NON_BLOCKING)
         return CUDA_ERROR_INVALID_VALUE;
-    struct stream *stream = stream_new(context_current(), flags);
+    struct sim_stream *stream = stream_new(context_current(), flags);
     if (priority < 0)
         stream->priority = priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority;
     *handle = (CUstream)stream;
@@ -199,7 +199,7 @@ CUresult stream_destroy(CUstream handle)
 CUresult stream_describe(CUstream handle, CUcontext *context, unsigned long long *id,
                          unsigned *flags, int *priority)
 {
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_find(handle, &stream));
     if (context)
         return ANSWER(context, (CUcontext)stream->object.context);

@@ -2,7 +2,7 @@
 #include "api.h"
 
 struct texture {
-    struct object object;
+    struct sim_object object;
     uint64_t address;
 };
 
@@ -49,7 +49,7 @@ uint64_t texture_address(uint64_t handle)
     return texture ? texture->address : 0;
 }
 
-void textures_sweep(const struct context *context)
+void textures_sweep(const struct sim_context *context)
 {
     handles_sweep(&textures, context, NULL);
 }

@@ -8,8 +8,8 @@ enum {
     CONTEXT_SYNC_MEMOPS = 0x80 /* CU_CTX_SYNC_MEMOPS, which CUDA 12.0 lacks */
 };
 
-struct end {
-    enum memory_kind kind;
+struct endpoint {
+    enum sim_memory kind;
     bool sync_memops;
 };
 
@@ -18,17 +18,17 @@ static bool is_empty(const struct extent *extent)
     return !extent->width || !extent->height || !extent->depth;
 }
 
-static bool is_host(enum memory_kind kind)
+static bool is_host(enum sim_memory kind)
 {
     return kind > MANAGED;
 }
 
 static CUresult examine(const struct side *side, const struct extent *extent, bool must_be_known,
-                        struct end *end)
+                        struct endpoint *end)
 {
     if (!side->address || (extent->height > 1 && side->pitch < extent->width))
         return CUDA_ERROR_INVALID_VALUE;
-    *end = (struct end){PAGEABLE, context_current()->flags & CONTEXT_SYNC_MEMOPS};
+    *end = (struct endpoint){PAGEABLE, context_current()->flags & CONTEXT_SYNC_MEMOPS};
     const struct allocation *found = allocation_holding(side->address, side_span(side, extent));
     if (found) {
         end->kind = found->kind;
@@ -54,7 +54,7 @@ static void stage_source(struct action *action)
 }
 
 /* The host waits for earlier work and for staging, but not for the bytes to arrive. */
-static CUresult upload_after_wait(CUstream handle, struct stream *stream, struct action *action)
+static CUresult upload_after_wait(CUstream handle, struct sim_stream *stream, struct action *action)
 {
     TRY(stream_wait_for_turn(stream));
     TRY(stream_use(handle, &stream));
@@ -62,9 +62,9 @@ static CUresult upload_after_wait(CUstream handle, struct stream *stream, struct
     return stream_submit(stream, action, ASYNCHRONOUS);
 }
 
-static CUresult copy_blocking(struct action *action, struct end to, struct end from)
+static CUresult copy_blocking(struct action *action, struct endpoint to, struct endpoint from)
 {
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_use(NULL, &stream));
     if (stream->capture || to.sync_memops || from.sync_memops || !kind_is_device(to.kind))
         return stream_submit(stream, action, WAIT_AFTER);
@@ -73,9 +73,10 @@ static CUresult copy_blocking(struct action *action, struct end to, struct end f
     return stream_submit(stream, action, kind_is_device(from.kind) ? ASYNCHRONOUS : WAIT_AFTER);
 }
 
-static CUresult copy_async(CUstream handle, struct action *action, struct end to, struct end from)
+static CUresult copy_async(CUstream handle, struct action *action, struct endpoint to,
+                           struct endpoint from)
 {
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_use(handle, &stream));
     if (stream->capture)
         return stream_submit(stream, action, ASYNCHRONOUS);
@@ -90,8 +91,8 @@ static CUresult copy_async(CUstream handle, struct action *action, struct end to
     return stream_submit(stream, action, ASYNCHRONOUS);
 }
 
-static CUresult examine_copy(struct action *action, enum direction direction, struct end *to,
-                             struct end *from)
+static CUresult examine_copy(struct action *action, enum direction direction, struct endpoint *to,
+                             struct endpoint *from)
 {
     TRY(examine(&action->to, &action->extent, direction & TO_DEVICE, to));
     TRY(examine(&action->from, &action->extent, direction & FROM_DEVICE, from));
@@ -105,8 +106,8 @@ static CUresult copy_box(struct action *action, enum direction direction, const 
 {
     if (is_empty(&action->extent))
         return CUDA_SUCCESS;
-    struct end to;
-    struct end from;
+    struct endpoint to;
+    struct endpoint from;
     TRY(examine_copy(action, direction, &to, &from));
     return stream ? copy_async(*stream, action, to, from) : copy_blocking(action, to, from);
 }
@@ -163,8 +164,8 @@ CUresult copy_3d(const CUDA_MEMCPY3D *copy, const CUstream *stream)
 CUresult copy_describe(struct action *action, const CUDA_MEMCPY3D *copy)
 {
     enum direction direction;
-    struct end to;
-    struct end from;
+    struct endpoint to;
+    struct endpoint from;
     TRY(read_box(action, &direction, copy));
     return is_empty(&action->extent) ? CUDA_ERROR_INVALID_VALUE
                                      : examine_copy(action, direction, &to, &from);
@@ -187,12 +188,12 @@ CUresult copy_2d(const CUDA_MEMCPY2D *copy, const CUstream *stream)
 CUresult copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context,
                    size_t size)
 {
-    struct context *ends[] = {context_find(to_context), context_find(from_context)};
+    struct sim_context *ends[] = {context_find(to_context), context_find(from_context)};
     if (!ends[0] || !ends[1])
         return CUDA_ERROR_INVALID_CONTEXT;
     if (size && (!allocation_holding(to, size) || !allocation_holding(from, size)))
         return CUDA_ERROR_INVALID_VALUE;
-    struct stream *stream;
+    struct sim_stream *stream;
     TRY(stream_use(NULL, &stream));
     for (size_t i = 0; i < 2; i++)
         stream_append_marker(stream, stream_append_marker(ends[i]->legacy, NULL));
@@ -203,7 +204,7 @@ CUresult copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcon
 }
 
 static CUresult examine_set(struct action *action, const CUDA_MEMSET_NODE_PARAMS *set,
-                            struct end *to)
+                            struct endpoint *to)
 {
     size_t unit = set->elementSize;
     *action = (struct action){.kind = SET,
@@ -219,7 +220,7 @@ static CUresult examine_set(struct action *action, const CUDA_MEMSET_NODE_PARAMS
 
 CUresult set_describe(struct action *action, const CUDA_MEMSET_NODE_PARAMS *set)
 {
-    struct end to;
+    struct endpoint to;
     return examine_set(action, set, &to);
 }
 
@@ -230,8 +231,8 @@ CUresult set_rows(CUdeviceptr address, size_t pitch, unsigned value, size_t valu
         return CUDA_SUCCESS;
     CUDA_MEMSET_NODE_PARAMS set = {address, pitch, value, (unsigned)value_size, width, height};
     struct action action;
-    struct end to;
-    struct stream *stream;
+    struct endpoint to;
+    struct sim_stream *stream;
     TRY(examine_set(&action, &set, &to));
     TRY(stream_use(handle ? *handle : NULL, &stream));
     bool holds_host = !handle && (to.sync_memops || !kind_is_device(to.kind));

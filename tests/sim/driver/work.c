@@ -3,11 +3,11 @@
 
 #include <stdlib.h>
 
-struct work *newest_work;
+struct sim_work *newest_work;
 
-struct work *work_new(struct context *context, const struct action *action)
+struct sim_work *work_new(struct sim_context *context, const struct action *action)
 {
-    struct work *work = must_allocate(sizeof *work);
+    struct sim_work *work = must_allocate(sizeof *work);
     work->id = ++model.next_id;
     work->references = 1;
     work->context = context;
@@ -15,12 +15,12 @@ struct work *work_new(struct context *context, const struct action *action)
     return work;
 }
 
-struct work *work_marker(struct context *context)
+struct sim_work *work_marker(struct sim_context *context)
 {
     return work_new(context, &(struct action){.kind = MARKER});
 }
 
-struct work *work_hold(struct work *work)
+struct sim_work *work_hold(struct sim_work *work)
 {
     if (work)
         work->references++;
@@ -28,28 +28,28 @@ struct work *work_hold(struct work *work)
 }
 
 /* Unfinished work is held by the list, so what is freed here has already let go of its needs. */
-void work_release(struct work *work)
+void work_release(struct sim_work *work)
 {
     if (work && --work->references == 0)
         free(work);
 }
 
-void work_assign(struct work **holder, struct work *work)
+void work_assign(struct sim_work **holder, struct sim_work *work)
 {
     work_hold(work);
     work_release(*holder);
     *holder = work;
 }
 
-void work_needs(struct work *work, struct work *earlier)
+void work_needs(struct sim_work *work, struct sim_work *earlier)
 {
     if (!earlier || earlier->done)
         return;
-    work->needs = must_grow(work->needs, work->need_count, sizeof(struct work *));
+    work->needs = must_grow(work->needs, work->need_count, sizeof(struct sim_work *));
     work->needs[work->need_count++] = work_hold(earlier);
 }
 
-void work_queue(struct work *work)
+void work_queue(struct sim_work *work)
 {
     if (work->action.kind == MARKER && !work->need_count) {
         work->done = true;
@@ -62,7 +62,7 @@ void work_queue(struct work *work)
     model.counters[SIM_UNFINISHED] += work->action.kind != MARKER;
 }
 
-void work_finish(struct work *work)
+void work_finish(struct sim_work *work)
 {
     if (work->older)
         work->older->newer = work->newer;
@@ -81,16 +81,16 @@ void work_finish(struct work *work)
 void works_reset(void)
 {
     /* Oldest first, as if each had run. */
-    struct work *work = newest_work;
+    struct sim_work *work = newest_work;
     while (work && work->older)
         work = work->older;
-    for (struct work *newer; work; work = newer) {
+    for (struct sim_work *newer; work; work = newer) {
         newer = work->newer;
         work_finish(work);
     }
 }
 
-const char *work_name(const struct work *work)
+const char *work_name(const struct sim_work *work)
 {
     static const char *const names[] = {"marker",        "kernel",     "copy",        "memset",
                                         "host function", "value wait", "value write", "free"};

@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-struct item {
-    struct item *next;
+struct registration {
+    struct registration *next;
     const void *key;
     struct sim_kernel kernel; /* a variable uses the name alone */
     size_t size;
@@ -16,10 +16,10 @@ struct item {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic(struct item *) items;
+static _Atomic(struct registration *) items;
 static CUlibrary library;
 
-static cudaError_t announce(const struct item *item)
+static cudaError_t announce(const struct registration *item)
 {
     if (item->kernel.body) {
         (item->uses_heap ? sim_register_heap_kernel : sim_register_kernel)(&item->kernel);
@@ -44,15 +44,15 @@ cudaError_t runtime_load_program(void)
     pthread_mutex_lock(&lock);
     cudaError_t error =
         (cudaError_t)DRIVER.library_load_data(&library, "program", NULL, NULL, 0, NULL, NULL, 0);
-    for (const struct item *item = items; item && !error; item = item->next)
+    for (const struct registration *item = items; item && !error; item = item->next)
         error = announce(item);
     pthread_mutex_unlock(&lock);
     return error;
 }
 
-static void add(const struct item *description)
+static void add(const struct registration *description)
 {
-    struct item *item = calloc(1, sizeof *item);
+    struct registration *item = calloc(1, sizeof *item);
     if (!item)
         abort();
     pthread_mutex_lock(&lock);
@@ -66,32 +66,33 @@ static void add(const struct item *description)
 
 void sim_runtime_kernel(const void *stub, const struct sim_kernel *kernel)
 {
-    add(&(struct item){.key = stub, .kernel = *kernel});
+    add(&(struct registration){.key = stub, .kernel = *kernel});
 }
 
 void sim_runtime_heap_kernel(const void *stub, const struct sim_kernel *kernel)
 {
-    add(&(struct item){.key = stub, .kernel = *kernel, .uses_heap = true});
+    add(&(struct registration){.key = stub, .kernel = *kernel, .uses_heap = true});
 }
 
 void sim_runtime_variable(const void *symbol, const char *name, size_t size)
 {
-    add(&(struct item){.key = symbol, .kernel.name = name, .size = size});
+    add(&(struct registration){.key = symbol, .kernel.name = name, .size = size});
 }
 
 void sim_runtime_constant(const void *symbol, const char *name, size_t size)
 {
-    add(&(struct item){.key = symbol, .kernel.name = name, .size = size, .constant = true});
+    add(&(struct registration){.key = symbol, .kernel.name = name, .size = size, .constant = true});
 }
 
 void sim_runtime_managed(void **pointer, const char *name, size_t size)
 {
-    add(&(struct item){.key = pointer, .kernel.name = name, .size = size, .managed = pointer});
+    add(&(struct registration){
+        .key = pointer, .kernel.name = name, .size = size, .managed = pointer});
 }
 
-static struct item *find(const void *key)
+static struct registration *find(const void *key)
 {
-    struct item *item = items;
+    struct registration *item = items;
     while (item && item->key != key && !(item->managed && *item->managed == key))
         item = item->next;
     return item;
@@ -99,7 +100,7 @@ static struct item *find(const void *key)
 
 cudaError_t runtime_find_kernel(const void *stub, CUkernel *kernel)
 {
-    struct item *item = find(stub);
+    struct registration *item = find(stub);
     if (!item || !item->kernel.body)
         return cudaErrorInvalidDeviceFunction;
     *kernel = item->handle;
@@ -113,7 +114,7 @@ cudaError_t runtime_find_kernel(const void *stub, CUkernel *kernel)
 cudaError_t runtime_find_symbol(const void *symbol, size_t offset, size_t size, void **address,
                                 size_t *whole_size)
 {
-    const struct item *item = find(symbol);
+    const struct registration *item = find(symbol);
     if (!item || item->kernel.body)
         return cudaErrorInvalidSymbol;
     if (offset > item->size || size > item->size - offset)

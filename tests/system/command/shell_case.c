@@ -18,11 +18,11 @@ void shell_check(const struct shell_case *expected)
     static const char prologue[] =
         "exec 2>&1 </dev/null; mkdir tmp; export TMPDIR=$PWD/tmp LC_ALL=C "
         "PATH=$BUILD/bin:$PATH; eval \"$0\"";
-    struct child child =
-        run_child(&(struct launch){.arguments = {"bash", "-c", prologue, expected->script},
-                                   .variables = {build_variable("BUILD", "."),
-                                                 build_variable("APP", "demo/bin/demo_simulated")},
-                                   .libraries = {SIM_DRIVER}});
+    struct child child = run_child(
+        &(struct launch_spec){.arguments = {"bash", "-c", prologue, expected->script},
+                              .variables = {build_variable("BUILD", "."),
+                                            build_variable("APP", "demo/bin/demo_simulated")},
+                              .libraries = {SIM_DRIVER}});
     const char *wrong = child.status == expected->status ? NULL : "the exit status";
     for (int i = 0; i < COUNT(expected->has) && expected->has[i]; i++)
         if (!matches(child.out, expected->has[i]))

@@ -2,17 +2,17 @@
 
 #include "harness/scratch.h"
 
-const struct tour tours[] = {
-#define TOUR(name, call) {#name, call},
+const struct workload_row workloads[] = {
+#define WORKLOAD(name, call) {#name, call},
 #include "workloads.def"
-#undef TOUR
+#undef WORKLOAD
 };
-const int tour_count = COUNT(tours);
+const int workload_count = COUNT(workloads);
 
-struct child run_program(struct run run)
+struct child run_program(struct faults_run run)
 {
-    struct launch launch = {
-        .arguments = {build_path("tests/faults/faults_program"), run.command, run.story},
+    struct launch_spec launch = {
+        .arguments = {build_path("tests/faults/faults_program"), run.command, run.workload},
         .preloads = {run.library ? run.library : LIBRARY},
         .libraries = {run.driver ? run.driver : SIM_DRIVER},
         .seconds = RUN_SECONDS};

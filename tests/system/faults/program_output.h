@@ -10,8 +10,8 @@ enum {
     VARIABLES_MAX = 5
 };
 
-struct run {
-    const char *command, *story;
+struct faults_run {
+    const char *command, *workload;
     const char *library; /* the default is the real one */
     const char *driver;  /* its folder; the default is the newest's */
     bool records;
@@ -19,13 +19,13 @@ struct run {
 };
 
 /* Fails the test unless the program succeeds. */
-struct child run_program(struct run run);
+struct child run_program(struct faults_run run);
 
-struct tour {
+struct workload_row {
     const char *name, *own_call;
 };
-extern const struct tour tours[];
-extern const int tour_count;
+extern const struct workload_row workloads[];
+extern const int workload_count;
 
 /* A suite with one case, which it also gives back. */
 Suite *faults_suite(const char *name, TCase **tests);

@@ -5,37 +5,37 @@
 
 #define QUIET "ASYNCFILL_LOG=quiet"
 
-/* tours.def describes the first. */
-static const struct run settings[] = {
+/* workloads.def describes the first. */
+static const struct faults_run settings[] = {
     {.variables = {QUIET, "ASYNCFILL_MODE=overlap", "ASYNCFILL_SKIP_SYNCS=1"}},
     {.variables = {QUIET, "ASYNCFILL_MODE=safe", "SIM_LATE_SOURCE=1", "FAILURE=999"}},
     {.variables = {QUIET, "ASYNCFILL_MODE=force", "ASYNCFILL_ENGINE=kernel", "SIM_POLICY=newest",
                    "FAILURE=400"}},
 };
 
-static const char *sweep(const char *command, struct run run, int tour)
+static const char *sweep(const char *command, struct faults_run run, int workload)
 {
     run.command = command;
-    run.story = tours[tour].name;
+    run.workload = workloads[workload].name;
     return run_program(run).out;
 }
 
 START_TEST(each_driver_call_may_fail)
 {
-    const char *failed = sweep("fail-driver", settings[_i / tour_count], _i % tour_count);
+    const char *failed = sweep("fail-driver", settings[_i / workload_count], _i % workload_count);
     ASSERT_HOLDS(failed, "at cu");
-    if (_i < tour_count && !getenv("STRIDE"))
-        ck_assert_msg(strstr(failed, tours[_i].own_call), "%s never led to %s", tours[_i].name,
-                      tours[_i].own_call);
+    if (_i < workload_count && !getenv("STRIDE"))
+        ck_assert_msg(strstr(failed, workloads[_i].own_call), "%s never led to %s",
+                      workloads[_i].name, workloads[_i].own_call);
 }
 
 START_TEST(each_host_allocation_may_fail)
 {
-    struct run run = settings[_i / tour_count];
+    struct faults_run run = settings[_i / workload_count];
     run.library = "tests/faults/libasyncfill.so";
-    run.records = _i < tour_count;
+    run.records = _i < workload_count;
     run.variables[VARIABLES_MAX - 1] = "STRIDE=1";
-    const char *failed = sweep("fail-host", run, _i % tour_count);
+    const char *failed = sweep("fail-host", run, _i % workload_count);
     ASSERT_HOLDS(failed, "at malloc");
     ASSERT_HOLDS(failed, "at calloc");
     ck_assert(!run.records || strstr(failed, "at mmap"));
@@ -43,7 +43,7 @@ START_TEST(each_host_allocation_may_fail)
 
 START_TEST(each_kernel_may_fault)
 {
-    const char *failed = sweep("fault", settings[_i / tour_count], _i % tour_count);
+    const char *failed = sweep("fault", settings[_i / workload_count], _i % workload_count);
     ASSERT_HOLDS(failed, "at a fault");
 }
 
@@ -51,8 +51,8 @@ Suite *test_suite(void)
 {
     TCase *tests = NULL;
     Suite *suite = faults_suite("failures", &tests);
-    tcase_add_loop_test(tests, each_driver_call_may_fail, 0, COUNT(settings) * tour_count);
-    tcase_add_loop_test(tests, each_host_allocation_may_fail, 0, 2 * tour_count);
-    tcase_add_loop_test(tests, each_kernel_may_fault, 0, 2 * tour_count);
+    tcase_add_loop_test(tests, each_driver_call_may_fail, 0, COUNT(settings) * workload_count);
+    tcase_add_loop_test(tests, each_host_allocation_may_fail, 0, 2 * workload_count);
+    tcase_add_loop_test(tests, each_kernel_may_fault, 0, 2 * workload_count);
     return suite;
 }

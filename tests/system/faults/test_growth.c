@@ -9,10 +9,10 @@ enum {
 START_TEST(ten_million_calls_take_no_more_memory_than_one_million)
 {
     struct child child = run_program(
-        (struct run){.command = "marathon",
-                     .records = _i,
-                     .variables = {_i ? "ASYNCFILL_MODE=overlap" : "ASYNCFILL_MODE=safe",
-                                   "ASYNCFILL_TIMELINE_MAX=100000"}});
+        (struct faults_run){.command = "soak",
+                            .records = _i,
+                            .variables = {_i ? "ASYNCFILL_MODE=overlap" : "ASYNCFILL_MODE=safe",
+                                          "ASYNCFILL_TIMELINE_MAX=100000"}});
     const char *out = child.out;
     ck_assert_int_le(fact_of(out, "mapped_late"), fact_of(out, "mapped_early") + SLACK);
     ck_assert_int_le(fact_of(out, "resident_late"), fact_of(out, "resident_early") + SLACK);

@@ -9,11 +9,11 @@
 
 static const char *const old_drivers[] = {"tests/sim/12", "tests/sim/old"};
 
-static struct run awkward(const char *command, int variant)
+static struct faults_run awkward(const char *command, int variant)
 {
-    return (struct run){.command = command,
-                        .records = variant % 2,
-                        .variables = {variant ? "ASYNCFILL_MODE=overlap" : NULL}};
+    return (struct faults_run){.command = command,
+                               .records = variant % 2,
+                               .variables = {variant ? "ASYNCFILL_MODE=overlap" : NULL}};
 }
 
 START_TEST(exec_leaves_the_next_program_a_fresh_start)
@@ -41,10 +41,10 @@ START_TEST(fault_that_no_call_returned_is_reported_at_exit)
 
 START_TEST(old_driver_gives_the_same_results)
 {
-    struct child child = run_program((struct run){.command = "tell",
-                                                  .story = tours[_i / 2].name,
-                                                  .driver = old_drivers[_i % 2],
-                                                  .variables = {"ASYNCFILL_MODE=overlap"}});
+    struct child child = run_program((struct faults_run){.command = "run",
+                                                         .workload = workloads[_i / 2].name,
+                                                         .driver = old_drivers[_i % 2],
+                                                         .variables = {"ASYNCFILL_MODE=overlap"}});
     ASSERT_HOLDS(child.err, "mode overlap");
 }
 
@@ -56,6 +56,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, child_forked_among_threads_does_not_hang, 0, FORK_VARIANTS);
     tcase_add_loop_test(tests, exit_among_threads_does_not_hang, 0, 20);
     tcase_add_loop_test(tests, fault_that_no_call_returned_is_reported_at_exit, 0, 2);
-    tcase_add_loop_test(tests, old_driver_gives_the_same_results, 0, 2 * tour_count);
+    tcase_add_loop_test(tests, old_driver_gives_the_same_results, 0, 2 * workload_count);
     return suite;
 }

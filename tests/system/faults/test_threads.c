@@ -9,8 +9,8 @@ enum {
     REWRITING_MODES = 3
 };
 
-static const char *const crowds[] = {"crowd-shared", "crowd-separate", "crowd-mixed"};
-static const char *const encounters[] = {
+static const char *const stress_commands[] = {"stress-shared", "stress-separate", "stress-mixed"};
+static const char *const races[] = {
     "stream_ends",    "context_ends",         "device_is_reset",         "device_is_released",
     "capture_begins", "device_changes_hands", "launches_race_a_barrier", "launches_race_a_wait",
     "result_is_read"};
@@ -18,11 +18,11 @@ static const char *const encounters[] = {
 START_TEST(thirty_two_threads_get_their_results)
 {
     int mode = _i % COUNT(modes);
-    bool again = _i >= COUNT(modes) * COUNT(crowds);
+    bool again = _i >= COUNT(modes) * COUNT(stress_commands);
     char seed[32];
     snprintf(seed, sizeof seed, "SIM_SEED=%d", _i);
-    struct child child = run_program((struct run){
-        .command = crowds[_i / COUNT(modes) % COUNT(crowds)],
+    struct child child = run_program((struct faults_run){
+        .command = stress_commands[_i / COUNT(modes) % COUNT(stress_commands)],
         .records = again,
         .variables = {modes[mode], seed, again ? "SIM_POLICY=seeded" : "ASYNCFILL_SKIP_SYNCS=1"}});
     if (mode < REWRITING_MODES)
@@ -33,19 +33,19 @@ START_TEST(thirty_two_threads_get_their_results)
 /* A trial in which the second thread is held up by a call that waits for the GPU never ends. */
 START_TEST(no_thread_waits_on_a_lock_while_another_waits_for_the_gpu)
 {
-    struct child child =
-        run_program((struct run){.command = "intrude",
-                                 .story = tours[_i].name,
-                                 .records = _i % 4 == 0,
-                                 .variables = {modes[_i % 3 == 2], "ASYNCFILL_SKIP_SYNCS=1"}});
+    struct child child = run_program(
+        (struct faults_run){.command = "interleave",
+                            .workload = workloads[_i].name,
+                            .records = _i % 4 == 0,
+                            .variables = {modes[_i % 3 == 2], "ASYNCFILL_SKIP_SYNCS=1"}});
     ASSERT_HOLDS(child.out, "at cu");
 }
 
 START_TEST(another_thread_may_act_at_any_moment)
 {
-    struct child child = run_program((struct run){.command = "intrude",
-                                                  .story = encounters[_i / 2],
-                                                  .variables = {modes[_i % 2], "STRIDE=1"}});
+    struct child child = run_program((struct faults_run){.command = "interleave",
+                                                         .workload = races[_i / 2],
+                                                         .variables = {modes[_i % 2], "STRIDE=1"}});
     ASSERT_HOLDS(child.out, "at cu");
 }
 
@@ -54,9 +54,9 @@ Suite *test_suite(void)
     TCase *tests = NULL;
     Suite *suite = faults_suite("threads", &tests);
     tcase_add_loop_test(tests, thirty_two_threads_get_their_results, 0,
-                        2 * COUNT(modes) * COUNT(crowds));
+                        2 * COUNT(modes) * COUNT(stress_commands));
     tcase_add_loop_test(tests, no_thread_waits_on_a_lock_while_another_waits_for_the_gpu, 0,
-                        tour_count);
-    tcase_add_loop_test(tests, another_thread_may_act_at_any_moment, 0, 2 * COUNT(encounters));
+                        workload_count);
+    tcase_add_loop_test(tests, another_thread_may_act_at_any_moment, 0, 2 * COUNT(races));
     return suite;
 }

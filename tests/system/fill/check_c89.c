@@ -1,7 +1,7 @@
 /* Built as strict C89, with no CUDA header in reach. */
 #include <asyncfill/preload.h>
 
-void bed_wait(void);
+void device_wait(void);
 int check_c89(void *managed);
 
 int check_c89(void *managed)
@@ -14,6 +14,6 @@ int check_c89(void *managed)
         return __LINE__;
     if (api.fill(array, &value, sizeof value, 10, ASYNCFILL_STREAM_CURRENT) != 0)
         return __LINE__;
-    bed_wait();
+    device_wait();
     return array[0] == value && array[9] == value ? 0 : __LINE__;
 }

@@ -9,7 +9,7 @@ function check_fortran(managed) result(line) bind(c)
     integer(c_int) :: line
 
     interface
-        subroutine bed_wait() bind(c)
+        subroutine device_wait() bind(c)
         end subroutine
     end interface
 
@@ -25,7 +25,7 @@ contains
     subroutine finish(status)
         integer, intent(in) :: status
         EXPECT(status == 0)
-        call bed_wait()
+        call device_wait()
     end subroutine
 
     subroutine check_sections()

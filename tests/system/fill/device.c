@@ -11,7 +11,7 @@
 
 static CUcontext context;
 
-void *bed_symbol(const char *name)
+void *driver_symbol(const char *name)
 {
     static void *library;
     if (!library)
@@ -22,7 +22,7 @@ void *bed_symbol(const char *name)
     return address;
 }
 
-void bed_expect_success(int status, const char *call, const char *file, int line)
+void expect_success(int status, const char *call, const char *file, int line)
 {
     if (status)
         ck_abort_msg("%s:%d: %s gave %d (last sentence: %s)", file, line, call, status,
@@ -40,7 +40,7 @@ static void create_context(void)
 {
     /* By its old name, whose arguments are the same in every toolkit. */
     CUresult (*create)(CUcontext *, unsigned, CUdevice) =
-        (CUresult(*)(CUcontext *, unsigned, CUdevice))bed_symbol("cuCtxCreate_v2");
+        (CUresult(*)(CUcontext *, unsigned, CUdevice))driver_symbol("cuCtxCreate_v2");
     OK(CU(cuInit)(0));
     OK(create(&context, 0, 0));
     if (getenv("FILL_PRELOADED")) {
@@ -57,35 +57,35 @@ static void destroy_context(void)
     OK(CU(cuCtxDestroy)(context));
 }
 
-TCase *bed_case(Suite *suite, const char *name)
+TCase *device_case(Suite *suite, const char *name)
 {
     TCase *made = add_case(suite, name, 120);
     tcase_add_checked_fixture(made, create_context, destroy_context);
     return made;
 }
 
-void *bed_allocate(enum bed_memory kind, size_t size)
+void *device_allocate(enum fill_memory kind, size_t size)
 {
     CUdeviceptr address = 0;
     void *memory = NULL;
-    if (kind == BED_DEVICE)
+    if (kind == MEMORY_DEVICE)
         OK(CU(cuMemAlloc)(&address, size));
-    else if (kind == BED_MANAGED)
+    else if (kind == MEMORY_MANAGED)
         OK(CU(cuMemAllocManaged)(&address, size, CU_MEM_ATTACH_GLOBAL));
     else
         OK(CU(cuMemHostAlloc)(&memory, size, CU_MEMHOSTALLOC_DEVICEMAP));
     memory = memory ? memory : (void *)address;
-    bed_poison(memory, size);
+    device_poison(memory, size);
     return memory;
 }
 
-void bed_poison(void *memory, size_t size)
+void device_poison(void *memory, size_t size)
 {
     OK(CU(cuMemsetD8)((CUdeviceptr)memory, CASE_POISON, size));
     OK(CU(cuCtxSynchronize)());
 }
 
-const unsigned char *bed_read(const void *memory, size_t size)
+const unsigned char *device_read(const void *memory, size_t size)
 {
     static unsigned char *copy;
     free(copy);
@@ -95,7 +95,7 @@ const unsigned char *bed_read(const void *memory, size_t size)
     return copy;
 }
 
-CUstream bed_stream(unsigned flags)
+CUstream device_stream(unsigned flags)
 {
     CUstream stream = NULL;
     OK(CU(cuStreamCreate)(&stream, flags));
@@ -105,13 +105,13 @@ CUstream bed_stream(unsigned flags)
 static CUmodule load_module(void)
 {
     CUmodule module = NULL;
-    OK(CU(cuModuleLoadData)(&module, bed_module_image));
+    OK(CU(cuModuleLoadData)(&module, device_module_image));
     return module;
 }
 
-const unsigned *bed_start_polling(const unsigned *word, CUstream stream)
+const unsigned *device_start_polling(const unsigned *word, CUstream stream)
 {
-    unsigned *seen = bed_allocate(BED_DEVICE, sizeof *seen);
+    unsigned *seen = device_allocate(MEMORY_DEVICE, sizeof *seen);
     CUfunction poll = NULL;
     OK(CU(cuModuleGetFunction)(&poll, load_module(), "poll"));
     void *parameters[] = {&word, &seen};
@@ -119,7 +119,7 @@ const unsigned *bed_start_polling(const unsigned *word, CUstream stream)
     return seen;
 }
 
-void *bed_variable(const char *name)
+void *device_variable(const char *name)
 {
     CUdeviceptr address = 0;
     size_t size = 0;
@@ -127,13 +127,13 @@ void *bed_variable(const char *name)
     return (void *)address;
 }
 
-Suite *bed_suite(const char *name)
+Suite *fill_suite(const char *name)
 {
     Suite *suite = suite_create(name);
-    bed_add_shape_tests(suite);
-    bed_add_refusal_tests(suite);
-    bed_add_stream_tests(suite);
-    bed_add_kernel_tests(suite);
-    bed_add_language_tests(suite);
+    add_shape_tests(suite);
+    add_refusal_tests(suite);
+    add_stream_tests(suite);
+    add_kernel_tests(suite);
+    add_language_tests(suite);
     return suite;
 }

@@ -30,25 +30,25 @@ static bool has_dependent_launch(const struct fill_module *module)
 }
 
 /* Each write lands on the end of a long fill just before it, which must not overtake it. */
-START_TEST(copies_and_pokes_follow_earlier_work)
+START_TEST(copies_and_tiny_writes_follow_earlier_work)
 {
     case_seed(20);
     const struct fill_module *module = load();
-    size_t size = bed_simulated ? 8192 : 64 << 20;
-    unsigned char *memory = bed_allocate(BED_DEVICE, size);
+    size_t size = device_simulated ? 8192 : 64 << 20;
+    unsigned char *memory = device_allocate(MEMORY_DEVICE, size);
     const struct fill_shape poison = {(CUdeviceptr)memory, size, 1, 1, 0, 0, "\xEE", 1};
-    bool pokes = has_dependent_launch(module);
-    if (!pokes)
-        test_skip("pokes, which need compute capability 9.0");
+    bool has_tiny = has_dependent_launch(module);
+    if (!has_tiny)
+        test_skip("tiny writes, which need compute capability 9.0");
     for (size_t i = 0; i < case_count(200); i++) {
-        bool poke = i % 2 && pokes;
+        bool tiny = i % 2 && has_tiny;
         struct fill_case c;
-        case_line(&c, case_below(8), 1 + case_below(poke ? FILL_POKE_MAX : FILL_VALUE_MAX), 1);
+        case_line(&c, case_below(8), 1 + case_below(tiny ? FILL_POKE_MAX : FILL_VALUE_MAX), 1);
         unsigned char *tail = memory + (size - c.size) / 4 * 4;
         OK(fill_by_kernel(module, &poison, NULL));
-        OK((poke ? fill_poke : fill_copy_by_kernel)(module, (CUdeviceptr)tail + c.shape.dst,
+        OK((tiny ? fill_poke : fill_copy_by_kernel)(module, (CUdeviceptr)tail + c.shape.dst,
                                                     c.value, c.shape.width, NULL));
-        case_check(&c, bed_read(tail, c.size));
+        case_check(&c, device_read(tail, c.size));
     }
 }
 END_TEST
@@ -56,7 +56,7 @@ END_TEST
 /* A GPU is polled as the library polls it, with no driver call. */
 static void await_ticket(const struct fill_mailbox *mailbox, uint32_t ticket)
 {
-    if (bed_simulated)
+    if (device_simulated)
         OK(CU(cuCtxSynchronize)());
     uint64_t deadline = clock_ns() + UINT64_C(20000000000);
     while (__atomic_load_n(&mailbox->ticket, __ATOMIC_ACQUIRE) != ticket)
@@ -69,10 +69,10 @@ START_TEST(the_mailbox_gets_what_earlier_work_wrote)
 {
     case_seed(21);
     const struct fill_module *module = load();
-    struct fill_mailbox *mailbox = bed_allocate(BED_PINNED, sizeof *mailbox);
-    size_t count = bed_simulated ? 4 : 100000;
-    CUdeviceptr memory = (CUdeviceptr)bed_allocate(BED_DEVICE, count * FILL_MAILBOX_MAX);
-    CUstream streams[] = {NULL, bed_stream(CU_STREAM_DEFAULT)};
+    struct fill_mailbox *mailbox = device_allocate(MEMORY_PINNED, sizeof *mailbox);
+    size_t count = device_simulated ? 4 : 100000;
+    CUdeviceptr memory = (CUdeviceptr)device_allocate(MEMORY_DEVICE, count * FILL_MAILBOX_MAX);
+    CUstream streams[] = {NULL, device_stream(CU_STREAM_DEFAULT)};
     for (uint32_t ticket = 1; ticket <= case_count(2000); ticket++) {
         unsigned char value[FILL_MAILBOX_MAX];
         size_t size = 1 + case_below(case_below(2) ? 8 : FILL_MAILBOX_MAX);
@@ -96,7 +96,7 @@ END_TEST
 /* Lets the device catch up, so that it closes boxes at every point of their growth. */
 static void dawdle(void)
 {
-    if (bed_simulated && case_below(8) == 0)
+    if (device_simulated && case_below(8) == 0)
         OK(CU(cuCtxSynchronize)());
     for (uint64_t until = clock_ns() + case_below(7000); clock_ns() < until;)
         continue;
@@ -109,15 +109,15 @@ START_TEST(open_boxes_get_every_slice_and_no_more)
     struct fill_run *run = NULL;
     OK(fill_run_create(&run));
     ck_assert(!fill_run_extend(run));
-    unsigned char *memory = bed_allocate(BED_DEVICE, 1 << 20);
+    unsigned char *memory = device_allocate(MEMORY_DEVICE, 1 << 20);
     size_t extended = 0;
-    for (size_t i = 0; i < case_count(bed_simulated ? 150 : 3000); i++) {
+    for (size_t i = 0; i < case_count(device_simulated ? 150 : 3000); i++) {
         struct fill_case c;
         do
             case_random(&c, 200000);
         while (4 % c.shape.value_size != 0 || c.shape.depth < 2 || c.shape.depth > 300);
         c.size += c.shape.slice_pitch;
-        bed_poison(memory, c.size);
+        device_poison(memory, c.size);
 
         struct fill_shape slice = c.shape;
         slice.depth = 1;
@@ -130,10 +130,10 @@ START_TEST(open_boxes_get_every_slice_and_no_more)
             if (i % 2)
                 dawdle();
         }
-        case_check(&c, bed_read(memory, c.size));
+        case_check(&c, device_read(memory, c.size));
     }
     ck_assert(!fill_run_extend(run));
-    ck_assert(extended > 0 || !bed_simulated);
+    ck_assert(extended > 0 || !device_simulated);
     if (!extended)
         test_skip("open boxes: none stayed open, as under a tool that waits for each launch");
     OK(CU(cuMemHostUnregister)(run));
@@ -141,10 +141,10 @@ START_TEST(open_boxes_get_every_slice_and_no_more)
 }
 END_TEST
 
-void bed_add_kernel_tests(Suite *suite)
+void add_kernel_tests(Suite *suite)
 {
-    TCase *kernels = bed_case(suite, "kernels");
-    tcase_add_test(kernels, copies_and_pokes_follow_earlier_work);
+    TCase *kernels = device_case(suite, "kernels");
+    tcase_add_test(kernels, copies_and_tiny_writes_follow_earlier_work);
     tcase_add_test(kernels, the_mailbox_gets_what_earlier_work_wrote);
     tcase_add_test(kernels, open_boxes_get_every_slice_and_no_more);
 }

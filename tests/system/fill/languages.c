@@ -11,13 +11,13 @@ int check_cxx(void *managed);
 int check_fortran(void *managed);
 
 /* For them. */
-void bed_wait(void);
+void device_wait(void);
 
 enum {
     MANAGED_SIZE = 1 << 20
 };
 
-void bed_wait(void)
+void device_wait(void)
 {
     OK(CU(cuCtxSynchronize)());
 }
@@ -26,7 +26,7 @@ void bed_wait(void)
     do {                                           \
         __typeof__(type) *array = (memory);        \
         OK(ASYNCFILL_FILL(array, value, 5, NULL)); \
-        bed_wait();                                \
+        device_wait();                             \
         ck_assert(array[4] == (type)(value));      \
     } while (0)
 
@@ -44,13 +44,13 @@ static void check_generic(void *managed)
     int value = 7;
     /* NOLINTNEXTLINE(bugprone-macro-repeated-side-effects): that is the test */
     OK(ASYNCFILL_FILL(next++, value++, 1, NULL));
-    bed_wait();
+    device_wait();
     ck_assert(next[-1] == 7 && next - 1 == managed && value == 8);
 }
 
 START_TEST(c_and_cxx)
 {
-    void *managed = bed_allocate(BED_MANAGED, MANAGED_SIZE);
+    void *managed = device_allocate(MEMORY_MANAGED, MANAGED_SIZE);
     check_generic(managed);
     ck_assert_int_eq(check_c89(managed), 0);
 #ifdef HAVE_CXX
@@ -62,14 +62,14 @@ END_TEST
 #ifdef HAVE_FORTRAN
 START_TEST(fortran)
 {
-    ck_assert_int_eq(check_fortran(bed_allocate(BED_MANAGED, MANAGED_SIZE)), 0);
+    ck_assert_int_eq(check_fortran(device_allocate(MEMORY_MANAGED, MANAGED_SIZE)), 0);
 }
 END_TEST
 #endif
 
-void bed_add_language_tests(Suite *suite)
+void add_language_tests(Suite *suite)
 {
-    TCase *languages = bed_case(suite, "languages");
+    TCase *languages = device_case(suite, "languages");
     tcase_add_test(languages, c_and_cxx);
 #ifdef HAVE_FORTRAN
     tcase_add_test(languages, fortran);

@@ -23,7 +23,7 @@ static void check_untouched_and_usable(unsigned char *dst)
     memset(expected, CASE_POISON, SIZE);
     case_paint(&(struct fill_shape){SIZE - 12, 12, 1, 1, 0, 0, value, 12}, expected);
     OK(asyncfill_fill(dst + SIZE - 12, value, 12, 1, NULL));
-    ck_assert_mem_eq(bed_read(dst, SIZE), expected, SIZE);
+    ck_assert_mem_eq(device_read(dst, SIZE), expected, SIZE);
 }
 
 static void refuse_bad_lines_and_boxes(unsigned char *dst)
@@ -74,7 +74,7 @@ static void accept_empty_fills(unsigned char *dst)
 
 START_TEST(bad_arguments)
 {
-    unsigned char *dst = bed_allocate(BED_DEVICE, SIZE);
+    unsigned char *dst = device_allocate(MEMORY_DEVICE, SIZE);
     refuse_bad_lines_and_boxes(dst);
     refuse_bad_views(dst);
     refuse_bad_batches(dst);
@@ -85,16 +85,16 @@ END_TEST
 
 START_TEST(bad_destinations)
 {
-    for (enum bed_memory kind = BED_DEVICE; kind <= BED_PINNED; kind++) {
-        unsigned char *dst = bed_allocate(kind, SIZE);
+    for (enum fill_memory kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++) {
+        unsigned char *dst = device_allocate(kind, SIZE);
         REFUSED(asyncfill_fill(dst + SIZE - 11, value, 12, 1, NULL), "leaves its allocation");
         REFUSED(asyncfill_fill_2d(dst, 500, value, 1, 1, 3, NULL), "leaves its allocation");
         check_untouched_and_usable(dst);
     }
-    REFUSED(asyncfill_fill(bed_variable("device_symbol"), value, 1, 257, NULL),
+    REFUSED(asyncfill_fill(device_variable("device_symbol"), value, 1, 257, NULL),
             "leaves its allocation");
 
-    void *freed = bed_allocate(BED_DEVICE, 4 << 20);
+    void *freed = device_allocate(MEMORY_DEVICE, 4 << 20);
     OK(asyncfill_fill(freed, value, 1, 1, NULL));
     OK(CU(cuMemFree)((CUdeviceptr)freed));
     REFUSED(asyncfill_fill(freed, value, 1, 1, NULL), "freed pointer");
@@ -112,9 +112,9 @@ START_TEST(bad_destinations)
 }
 END_TEST
 
-void bed_add_refusal_tests(Suite *suite)
+void add_refusal_tests(Suite *suite)
 {
-    TCase *refusals = bed_case(suite, "refusals");
+    TCase *refusals = device_case(suite, "refusals");
     tcase_add_test(refusals, bad_arguments);
     tcase_add_test(refusals, bad_destinations);
 }

@@ -24,14 +24,14 @@ static int fill_case_at(unsigned char *memory, const struct fill_shape *s, CUstr
     return asyncfill_fill(dst, s->value, s->value_size, count, stream);
 }
 
-static void run_cases(enum bed_memory kind, size_t count, size_t budget)
+static void run_cases(enum fill_memory kind, size_t count, size_t budget)
 {
-    unsigned char *memory = bed_allocate(kind, 2 * budget + 8192);
-    CUstream streams[] = {NULL, CU_STREAM_PER_THREAD, bed_stream(CU_STREAM_NON_BLOCKING)};
+    unsigned char *memory = device_allocate(kind, 2 * budget + 8192);
+    CUstream streams[] = {NULL, CU_STREAM_PER_THREAD, device_stream(CU_STREAM_NON_BLOCKING)};
     for (size_t i = 0; i < count; i++) {
         struct fill_case c;
         case_random(&c, budget);
-        bed_poison(memory, c.size);
+        device_poison(memory, c.size);
 
         /* The value is gone as soon as the call returns. */
         static unsigned char value[FILL_VALUE_MAX];
@@ -39,17 +39,17 @@ static void run_cases(enum bed_memory kind, size_t count, size_t budget)
         shape.value = memcpy(value, c.value, shape.value_size);
         OK(fill_case_at(memory, &shape, streams[i % 3]));
         memset(value, 0, shape.value_size);
-        case_check(&c, bed_read(memory, c.size));
+        case_check(&c, device_read(memory, c.size));
     }
 }
 
 START_TEST(random_shapes_in_each_kind_of_memory)
 {
     case_seed(10);
-    run_cases(BED_DEVICE, case_count(1500), BUDGET);
-    run_cases(BED_DEVICE, case_count(bed_simulated ? 200 : 1500) / 20, LARGE_BUDGET);
-    run_cases(BED_MANAGED, case_count(300), BUDGET);
-    run_cases(BED_PINNED, case_count(300), BUDGET);
+    run_cases(MEMORY_DEVICE, case_count(1500), BUDGET);
+    run_cases(MEMORY_DEVICE, case_count(device_simulated ? 200 : 1500) / 20, LARGE_BUDGET);
+    run_cases(MEMORY_MANAGED, case_count(300), BUDGET);
+    run_cases(MEMORY_PINNED, case_count(300), BUDGET);
 }
 END_TEST
 
@@ -59,8 +59,9 @@ START_TEST(random_shapes_in_graphs)
     case_seed(11);
     if (_i)
         OK(asyncfill_fill_prepare(NULL));
-    unsigned char *memories[] = {bed_allocate(BED_DEVICE, ARENA), bed_allocate(BED_PINNED, ARENA)};
-    CUstream streams[] = {bed_stream(CU_STREAM_DEFAULT), bed_stream(CU_STREAM_NON_BLOCKING)};
+    unsigned char *memories[] = {device_allocate(MEMORY_DEVICE, ARENA),
+                                 device_allocate(MEMORY_PINNED, ARENA)};
+    CUstream streams[] = {device_stream(CU_STREAM_DEFAULT), device_stream(CU_STREAM_NON_BLOCKING)};
     for (size_t i = 0; i < case_count(60); i++) {
         unsigned char *memory = memories[i % 4 == 3];
         CUstream stream = streams[case_below(2)];
@@ -73,9 +74,9 @@ START_TEST(random_shapes_in_graphs)
         OK(CU(cuStreamEndCapture)(stream, &graph));
         OK(CU(cuGraphInstantiateWithFlags)(&runnable, graph, 0));
         for (int replay = 0; replay < 2; replay++) {
-            bed_poison(memory, c.size);
+            device_poison(memory, c.size);
             OK(CU(cuGraphLaunch)(runnable, stream));
-            case_check(&c, bed_read(memory, c.size));
+            case_check(&c, device_read(memory, c.size));
         }
         OK(CU(cuGraphExecDestroy)(runnable));
         OK(CU(cuGraphDestroy)(graph));
@@ -89,9 +90,9 @@ static void check_bits(unsigned char *memory, const void *bits, size_t size)
         struct fill_case c;
         case_line(&c, offset, size, 9);
         memcpy(c.value, bits, size);
-        bed_poison(memory, c.size);
+        device_poison(memory, c.size);
         OK(fill_case_at(memory, &c.shape, NULL));
-        case_check(&c, bed_read(memory, c.size));
+        case_check(&c, device_read(memory, c.size));
     }
 }
 
@@ -100,7 +101,8 @@ START_TEST(zeros_and_nans_keep_their_bits_in_symbols)
     /* -0.0, a signalling NaN, and a negative quiet NaN with a payload. */
     static const uint32_t floats[] = {0x80000000, 0x7f800001, 0xffc12345};
     static const uint64_t doubles[] = {0x8000000000000000, 0x7ff0000000000001, 0xfff8123456789abc};
-    unsigned char *symbols[] = {bed_variable("device_symbol"), bed_variable("constant_symbol")};
+    unsigned char *symbols[] = {device_variable("device_symbol"),
+                                device_variable("constant_symbol")};
     for (size_t i = 0; i < 6; i++) {
         check_bits(symbols[i / 3], &floats[i % 3], sizeof *floats);
         check_bits(symbols[i / 3], &doubles[i % 3], sizeof *doubles);
@@ -116,7 +118,7 @@ static void run_random_batch(unsigned char *memory, size_t count)
     static unsigned char values[2 * FILL_VALUE_MAX];
     case_bytes(values, sizeof values);
     memset(expected, CASE_POISON, ARENA);
-    bed_poison(memory, ARENA);
+    device_poison(memory, ARENA);
     for (size_t i = 0; i < count; i++) {
         size_t value_size = 1 + case_below(case_below(10) ? 16 : 300);
         size_t elements = case_below(case_below(10) ? 4 : 30000 / value_size);
@@ -128,7 +130,7 @@ static void run_random_batch(unsigned char *memory, size_t count)
             expected);
     }
     OK(asyncfill_fill_batch(items, count, NULL));
-    ck_assert_msg(memcmp(bed_read(memory, ARENA), expected, ARENA) == 0, "%zu items", count);
+    ck_assert_msg(memcmp(device_read(memory, ARENA), expected, ARENA) == 0, "%zu items", count);
 }
 
 /* A dense array of up to 6 dimensions, viewed with steps, reversals and in a shuffled order. */
@@ -165,15 +167,15 @@ static void run_random_view(unsigned char *memory)
             at += (ptrdiff_t)(rest % counts[d]) * strides[d];
         memcpy(at, value, value_size);
     }
-    bed_poison(memory, ARENA);
+    device_poison(memory, ARENA);
     OK(asyncfill_fill_strided(memory + first, value, value_size, rank, counts, strides, NULL));
-    ck_assert_msg(memcmp(bed_read(memory, ARENA), expected, ARENA) == 0, "rank %zu", rank);
+    ck_assert_msg(memcmp(device_read(memory, ARENA), expected, ARENA) == 0, "rank %zu", rank);
 }
 
 START_TEST(random_batches_and_views)
 {
     case_seed(12);
-    unsigned char *memory = bed_allocate(BED_DEVICE, ARENA);
+    unsigned char *memory = device_allocate(MEMORY_DEVICE, ARENA);
     for (size_t i = 0; i < case_count(200); i++) {
         run_random_batch(memory, case_below(i % 2 ? 400 : 10));
         run_random_view(memory);
@@ -181,9 +183,9 @@ START_TEST(random_batches_and_views)
 }
 END_TEST
 
-void bed_add_shape_tests(Suite *suite)
+void add_shape_tests(Suite *suite)
 {
-    TCase *shapes = bed_case(suite, "shapes");
+    TCase *shapes = device_case(suite, "shapes");
     tcase_add_test(shapes, random_shapes_in_each_kind_of_memory);
     tcase_add_loop_test(shapes, random_shapes_in_graphs, 0, 2);
     tcase_add_test(shapes, zeros_and_nans_keep_their_bits_in_symbols);

@@ -12,7 +12,7 @@ static const unsigned triple[3] = {11, 22, 33};
 
 static void check_triples(const void *memory, size_t count)
 {
-    const unsigned char *bytes = bed_read(memory, count * sizeof triple);
+    const unsigned char *bytes = device_read(memory, count * sizeof triple);
     for (size_t i = 0; i < count; i++)
         ck_assert_msg(memcmp(bytes + i * sizeof triple, triple, sizeof triple) == 0, "element %zu",
                       i);
@@ -32,18 +32,18 @@ static const struct {
  */
 START_TEST(first_fill_while_a_kernel_polls)
 {
-    unsigned *words = bed_allocate(BED_DEVICE, 100 * sizeof triple);
-    unsigned *flag = bed_allocate(BED_DEVICE, sizeof *flag);
-    CUstream polling = bed_stream(pollers[_i].flags);
-    CUstream other = bed_stream(CU_STREAM_NON_BLOCKING);
+    unsigned *words = device_allocate(MEMORY_DEVICE, 100 * sizeof triple);
+    unsigned *flag = device_allocate(MEMORY_DEVICE, sizeof *flag);
+    CUstream polling = device_stream(pollers[_i].flags);
+    CUstream other = device_stream(CU_STREAM_NON_BLOCKING);
     if (pollers[_i].prepared)
         OK(asyncfill_fill_prepare(other));
 
-    const unsigned *seen = bed_start_polling(flag, polling);
+    const unsigned *seen = device_start_polling(flag, polling);
     OK(asyncfill_fill(words, triple, sizeof triple, 100,
                       pollers[_i].same_stream ? polling : other));
     OK(asyncfill_fill(flag, triple, sizeof *triple, 1, other));
-    ck_assert_uint_eq(*(const unsigned *)bed_read(seen, sizeof *seen), *triple);
+    ck_assert_uint_eq(*(const unsigned *)device_read(seen, sizeof *seen), *triple);
     check_triples(words, 100);
 }
 END_TEST
@@ -71,8 +71,8 @@ START_TEST(threads_race_to_the_first_fill_in_their_own_streams)
 {
     struct worker workers[8];
     for (size_t i = 0; i < 8; i++)
-        workers[i] = (struct worker){.dst = bed_allocate(BED_DEVICE, 50 * sizeof triple),
-                                     .stream = bed_stream(CU_STREAM_NON_BLOCKING)};
+        workers[i] = (struct worker){.dst = device_allocate(MEMORY_DEVICE, 50 * sizeof triple),
+                                     .stream = device_stream(CU_STREAM_NON_BLOCKING)};
     asyncfill_stream_set(workers[0].stream);
     asyncfill_stream_set(ASYNCFILL_STREAM_CURRENT);
     for (size_t i = 0; i < 8; i++)
@@ -102,21 +102,21 @@ START_TEST(a_threaded_program_releases_a_polling_kernel_with_its_first_fill)
     pthread_t bystander;
     OK(pthread_barrier_init(&barrier, NULL, 2));
     OK(pthread_create(&bystander, NULL, wait_at_barrier, &barrier));
-    unsigned *words = bed_allocate(BED_DEVICE, sizeof triple);
-    CUstream other = bed_stream(CU_STREAM_NON_BLOCKING);
-    const unsigned *seen = bed_start_polling(words, bed_stream(CU_STREAM_NON_BLOCKING));
+    unsigned *words = device_allocate(MEMORY_DEVICE, sizeof triple);
+    CUstream other = device_stream(CU_STREAM_NON_BLOCKING);
+    const unsigned *seen = device_start_polling(words, device_stream(CU_STREAM_NON_BLOCKING));
     OK(asyncfill_fill(words, triple, sizeof triple, 1, other));
     pthread_barrier_wait(&barrier);
     OK(pthread_join(bystander, NULL));
-    ck_assert_uint_eq(*(const unsigned *)bed_read(seen, sizeof *seen), *triple);
+    ck_assert_uint_eq(*(const unsigned *)device_read(seen, sizeof *seen), *triple);
 }
 END_TEST
 
 START_TEST(a_first_fill_spares_the_capture_of_another_thread)
 {
-    struct worker worker = {.dst = bed_allocate(BED_DEVICE, 50 * sizeof triple),
-                            .stream = bed_stream(CU_STREAM_NON_BLOCKING)};
-    CUstream capturing = bed_stream(_i ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT);
+    struct worker worker = {.dst = device_allocate(MEMORY_DEVICE, 50 * sizeof triple),
+                            .stream = device_stream(CU_STREAM_NON_BLOCKING)};
+    CUstream capturing = device_stream(_i ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT);
     OK(CU(cuStreamBeginCapture)(capturing, CU_STREAM_CAPTURE_MODE_GLOBAL));
     OK(pthread_create(&worker.thread, NULL, fill_with_no_context, &worker));
     OK(pthread_join(worker.thread, NULL));
@@ -136,7 +136,7 @@ START_TEST(every_device_across_a_reset)
         CUcontext primary = NULL;
         OK(CU(cuDevicePrimaryCtxRetain)(&primary, round / 2));
         OK(CU(cuCtxSetCurrent)(primary));
-        void *dst = bed_allocate(BED_DEVICE, 50 * sizeof triple);
+        void *dst = device_allocate(MEMORY_DEVICE, 50 * sizeof triple);
         OK(CU(cuCtxSetCurrent)(NULL));
         OK(asyncfill_fill(dst, triple, sizeof triple, 25, NULL));
         OK(asyncfill_fill((char *)dst + 25 * sizeof triple, triple, sizeof triple, 25, NULL));
@@ -147,15 +147,15 @@ START_TEST(every_device_across_a_reset)
 }
 END_TEST
 
-void bed_add_stream_tests(Suite *suite)
+void add_stream_tests(Suite *suite)
 {
-    TCase *streams = bed_case(suite, "streams");
+    TCase *streams = device_case(suite, "streams");
     tcase_add_test(streams, threads_race_to_the_first_fill_in_their_own_streams);
     tcase_add_loop_test(streams, a_first_fill_spares_the_capture_of_another_thread, 0, 2);
     tcase_add_test(streams, every_device_across_a_reset);
 
     /* Tools that run one kernel at a time need CK_EXCLUDE_TAGS=concurrent. */
-    TCase *polling = bed_case(suite, "polling");
+    TCase *polling = device_case(suite, "polling");
     tcase_set_tags(polling, "concurrent");
     tcase_add_test(polling, a_threaded_program_releases_a_polling_kernel_with_its_first_fill);
     bool sees_all = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxRecordEvent");

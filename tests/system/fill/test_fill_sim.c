@@ -11,8 +11,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-const bool bed_simulated = true;
-const char bed_module_image[] = "any image has the registered kernels";
+const bool device_simulated = true;
+const char device_module_image[] = "any image has the registered kernels";
 
 static enum sim_step poll_word(struct sim_launch *launch)
 {
@@ -34,10 +34,10 @@ START_TEST(no_fill_holds_the_host)
     if (_i)
         OK(asyncfill_fill_prepare(NULL));
     char *memories[3];
-    for (enum bed_memory kind = BED_DEVICE; kind <= BED_PINNED; kind++)
-        memories[kind] = bed_allocate(kind, 20000);
-    unsigned *flag = bed_allocate(BED_DEVICE, sizeof *flag);
-    bed_start_polling(flag, NULL);
+    for (enum fill_memory kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++)
+        memories[kind] = device_allocate(kind, 20000);
+    unsigned *flag = device_allocate(MEMORY_DEVICE, sizeof *flag);
+    device_start_polling(flag, NULL);
 
     uint64_t waits = sim_count(SIM_HOST_WAITS);
     for (size_t i = 0; i < 60; i++) {
@@ -48,14 +48,14 @@ START_TEST(no_fill_holds_the_host)
                              s->value_size, s->width / s->value_size, s->height, s->depth, NULL));
     }
     ck_assert_uint_eq(sim_count(SIM_HOST_WAITS), waits);
-    OK(asyncfill_fill(flag, "go!", 4, 1, bed_stream(CU_STREAM_NON_BLOCKING)));
+    OK(asyncfill_fill(flag, "go!", 4, 1, device_stream(CU_STREAM_NON_BLOCKING)));
 }
 END_TEST
 
 START_TEST(the_engine_follows_the_shape)
 {
     OK(asyncfill_fill_prepare(NULL));
-    char *memory = bed_allocate(BED_DEVICE, 1 << 20);
+    char *memory = device_allocate(MEMORY_DEVICE, 1 << 20);
     OK(asyncfill_fill(memory, &(double){0}, sizeof(double), 2, NULL));
     OK(asyncfill_fill(memory, &(float){1}, sizeof(float), 1, NULL));
     ck_assert_uint_eq(launches(), 0);
@@ -75,7 +75,7 @@ END_TEST
 
 START_TEST(fills_that_always_follow_other_work_still_get_the_kernels)
 {
-    char *memory = bed_allocate(BED_DEVICE, 3000);
+    char *memory = device_allocate(MEMORY_DEVICE, 3000);
     for (int i = 0; i < 100; i++) {
         OK(CU(cuMemsetD8Async)((CUdeviceptr)memory, 0, 3000, NULL));
         OK(asyncfill_fill(memory, "abc", 3, 1000, NULL));
@@ -93,7 +93,7 @@ START_TEST(an_old_gpu_or_driver_gets_the_portable_kernels)
 {
     sim_fail_call("cuModuleLoadData", 1, (int)too_old[_i]);
     OK(asyncfill_fill_prepare(NULL));
-    OK(asyncfill_fill(bed_allocate(BED_DEVICE, 3000), "abc", 3, 1000, NULL));
+    OK(asyncfill_fill(device_allocate(MEMORY_DEVICE, 3000), "abc", 3, 1000, NULL));
     ck_assert_uint_eq(launches(), 1);
 }
 END_TEST
@@ -104,15 +104,15 @@ START_TEST(a_kernel_that_cannot_load_is_reported_once)
     ck_assert(log && dup2(fileno(log), STDERR_FILENO) >= 0);
     sim_set(SIM_MODULE_ERROR, CUDA_ERROR_NO_BINARY_FOR_GPU);
     case_seed(31);
-    unsigned char *memory = bed_allocate(BED_DEVICE, 50000);
+    unsigned char *memory = device_allocate(MEMORY_DEVICE, 50000);
     for (size_t i = 0; i < 300; i++) {
         struct fill_case c;
         case_random(&c, 20000);
         const struct fill_shape *s = &c.shape;
-        bed_poison(memory, c.size);
+        device_poison(memory, c.size);
         OK(asyncfill_fill_3d(memory + s->dst, s->pitch, s->slice_pitch, s->value, s->value_size,
                              s->width / s->value_size, s->height, s->depth, NULL));
-        case_check(&c, bed_read(memory, c.size));
+        case_check(&c, device_read(memory, c.size));
     }
     ck_assert_int_eq(asyncfill_fill_prepare(NULL), CUDA_ERROR_NO_BINARY_FOR_GPU);
     ck_assert_uint_eq(sim_calls("cuModuleLoadData"), 2); /* the fatbin and the portable PTX */
@@ -127,7 +127,7 @@ END_TEST
 START_TEST(a_failed_launch_is_returned_and_explained)
 {
     OK(asyncfill_fill_prepare(NULL));
-    void *memory = bed_allocate(BED_DEVICE, 3);
+    void *memory = device_allocate(MEMORY_DEVICE, 3);
     sim_fail_call("cuLaunchKernelEx", 1, CUDA_ERROR_OUT_OF_MEMORY);
     ck_assert_int_eq(asyncfill_fill(memory, "abc", 3, 1, NULL), CUDA_ERROR_OUT_OF_MEMORY);
     ck_assert_str_eq(asyncfill_error_get(), "cannot submit the fill: CUDA_ERROR_OUT_OF_MEMORY (2)");
@@ -141,8 +141,8 @@ START_TEST(a_stream_of_another_device_takes_its_own_memory)
     OK(CU(cuCtxGetCurrent)(&first));
     OK(CU(cuDevicePrimaryCtxRetain)(&second, 1));
     OK(CU(cuCtxSetCurrent)(second));
-    void *far = bed_allocate(BED_DEVICE, 3);
-    CUstream stream = bed_stream(CU_STREAM_DEFAULT);
+    void *far = device_allocate(MEMORY_DEVICE, 3);
+    CUstream stream = device_stream(CU_STREAM_DEFAULT);
     OK(CU(cuCtxSetCurrent)(first));
 
     OK(asyncfill_fill(far, "abc", 3, 1, stream));
@@ -150,7 +150,7 @@ START_TEST(a_stream_of_another_device_takes_its_own_memory)
     OK(CU(cuCtxGetCurrent)(&after));
     ck_assert_ptr_eq(after, first);
     OK(CU(cuCtxSetCurrent)(second));
-    ck_assert_mem_eq(bed_read(far, 3), "abc", 3);
+    ck_assert_mem_eq(device_read(far, 3), "abc", 3);
 }
 END_TEST
 
@@ -189,8 +189,8 @@ Suite *test_suite(void)
     sim_register_variable("device_symbol", 256, NULL, false);
     sim_register_variable("constant_symbol", 256, NULL, false);
 
-    Suite *suite = bed_suite("fills on the simulated driver");
-    TCase *arranged = bed_case(suite, "arranged");
+    Suite *suite = fill_suite("fills on the simulated driver");
+    TCase *arranged = device_case(suite, "arranged");
     tcase_add_loop_test(arranged, no_fill_holds_the_host, 0, 2);
     tcase_add_test(arranged, the_engine_follows_the_shape);
     tcase_add_test(arranged, fills_that_always_follow_other_work_still_get_the_kernels);

@@ -4,11 +4,11 @@ enum {
     START_UP_WAITS = 3 /* that the library may spend on itself */
 };
 
-const char *run_output(struct run run)
+const char *run_output(struct probe_run run)
 {
-    struct launch launch = {.variables = {run.variables[0], run.variables[1]},
-                            .libraries = {run.driver ? run.driver : SIM_DRIVER, "tests/hook"},
-                            .seconds = RUN_SECONDS};
+    struct launch_spec launch = {.variables = {run.variables[0], run.variables[1]},
+                                 .libraries = {run.driver ? run.driver : SIM_DRIVER, "tests/hook"},
+                                 .seconds = RUN_SECONDS};
     if (!run.bare) {
         launch.preloads[0] = run.preloads[0] ? run.preloads[0] : LIBRARY;
         launch.preloads[1] = run.preloads[1];
@@ -22,7 +22,7 @@ const char *run_output(struct run run)
     return child.out;
 }
 
-const char *assert_transparent(struct run run)
+const char *assert_transparent(struct probe_run run)
 {
     const char *preloaded = run_output(run);
     run.bare = true;

@@ -11,7 +11,7 @@ enum {
 };
 
 /* Paths are under the build tree. */
-struct run {
+struct probe_run {
     const char *program;     /* in tests/hook; probe_dlsym if NULL */
     const char *name;        /* of the case */
     const char *driver;      /* a folder; tests/sim if NULL */
@@ -22,10 +22,10 @@ struct run {
 };
 
 /* The output of a run, which must have succeeded. */
-const char *run_output(struct run run);
+const char *run_output(struct probe_run run);
 
 /* The library changes nothing that the case prints. Returns that. */
-const char *assert_transparent(struct run run);
+const char *assert_transparent(struct probe_run run);
 void assert_waits_skipped(const char *output);
 void assert_waits_kept(const char *output);
 void assert_paid(const char *output);

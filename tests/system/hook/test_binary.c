@@ -12,8 +12,8 @@ enum {
 
 static struct child inspect(const char *tool, const char *first, const char *second)
 {
-    return run_to_success(&(struct launch){.arguments = {tool, first, second, build_path(LIBRARY)},
-                                           .variables = {"LC_ALL=C"}});
+    return run_to_success(&(struct launch_spec){
+        .arguments = {tool, first, second, build_path(LIBRARY)}, .variables = {"LC_ALL=C"}});
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -96,12 +96,13 @@ START_TEST(oldest_driver_is_named_rightly)
     snprintf(name, sizeof name, "CUDA %d.%d", oldest / 1000, oldest % 1000 / 10);
     ck_assert_str_eq(name, DRIVER_OLDEST);
     assert_waits_kept(run_output(
-        (struct run){.name = "loop", .driver = "tests/hook/cuda10", .says = DRIVER_OLDEST}));
+        (struct probe_run){.name = "loop", .driver = "tests/hook/cuda10", .says = DRIVER_OLDEST}));
 }
 
 START_TEST(every_kind_of_stub_has_a_landing_pad)
 {
-    ck_assert_int_eq(fact_of(run_output((struct run){.name = "landing"}), "without_a_pad"), 0);
+    ck_assert_int_eq(fact_of(run_output((struct probe_run){.name = "landing"}), "without_a_pad"),
+                     0);
 }
 
 static const char *const search_paths[] = {"tests/bin", "tests/sim/old", "tests/sim"};
@@ -109,10 +110,10 @@ static const char *const search_paths[] = {"tests/bin", "tests/sim/old", "tests/
 START_TEST(shell_starts_and_hears_nothing)
 {
     struct child shell = run_child(
-        &(struct launch){.arguments = {"sh", "-c", "echo ready | cat; exit 7"},
-                         .variables = {"LD_BIND_NOW=1", "ASYNCFILL_LOG=calls", "SIM_TRACE=1"},
-                         .preloads = {LIBRARY},
-                         .libraries = {search_paths[_i]}});
+        &(struct launch_spec){.arguments = {"sh", "-c", "echo ready | cat; exit 7"},
+                              .variables = {"LD_BIND_NOW=1", "ASYNCFILL_LOG=calls", "SIM_TRACE=1"},
+                              .preloads = {LIBRARY},
+                              .libraries = {search_paths[_i]}});
     ck_assert_str_eq(shell.err, "");
     ck_assert_str_eq(shell.out, "ready\n");
     ck_assert_int_eq(shell.status, 7);
@@ -120,13 +121,13 @@ START_TEST(shell_starts_and_hears_nothing)
 
 START_TEST(export_fails_cleanly_without_a_driver)
 {
-    assert_transparent((struct run){.program = "weak_import", .driver = "tests/bin"});
+    assert_transparent((struct probe_run){.program = "weak_import", .driver = "tests/bin"});
 }
 
 START_TEST(log_stays_off_stdout)
 {
-    const char *output = run_output(
-        (struct run){.name = "loop", .variables = {"ASYNCFILL_LOG=calls", "ASYNCFILL_MDOE=safe"}});
+    const char *output = run_output((struct probe_run){
+        .name = "loop", .variables = {"ASYNCFILL_LOG=calls", "ASYNCFILL_MDOE=safe"}});
     ck_assert(starts_with(output, "waits="));
     const char *second = strchr(output, '\n') + 1;
     ck_assert(starts_with(second, "total="));

@@ -17,7 +17,8 @@ static const char *const programs[] = {"probe_link", "probe_resolver"};
 
 START_TEST(child_forked_before_start_up_is_hooked)
 {
-    const char *output = run_output((struct run){.program = programs[_i], .name = "fork_before"});
+    const char *output =
+        run_output((struct probe_run){.program = programs[_i], .name = "fork_before"});
     ck_assert_int_eq(fact_of(output, "child"), 0);
     assert_waits_skipped(output);
 }
@@ -26,14 +27,15 @@ START_TEST(child_forked_during_start_up_does_not_hang)
 {
     for (int race = 0; race < FORK_RACES; race++) {
         const char *output =
-            run_output((struct run){.program = programs[_i], .name = "fork_during"});
+            run_output((struct probe_run){.program = programs[_i], .name = "fork_during"});
         ck_assert_int_eq(fact_of(output, "failed_children"), 0);
     }
 }
 
 START_TEST(child_forked_with_a_debt_gets_the_drivers_errors)
 {
-    const char *output = run_output((struct run){.program = programs[_i], .name = "fork_after"});
+    const char *output =
+        run_output((struct probe_run){.program = programs[_i], .name = "fork_after"});
     ck_assert_int_gt(fact_of(output, "queued"), KERNELS_AHEAD);
     ck_assert_int_eq(fact_of(output, "child"), 0);
     ck_assert_int_eq(fact_of(output, "child_upload"), CUDA_ERROR_NOT_INITIALIZED);
@@ -44,7 +46,8 @@ START_TEST(child_forked_with_a_debt_gets_the_drivers_errors)
 
 START_TEST(exit_finishes_what_the_program_had_waited_for)
 {
-    const char *output = run_output((struct run){.program = programs[_i], .name = "exit_pending"});
+    const char *output =
+        run_output((struct probe_run){.program = programs[_i], .name = "exit_pending"});
     ck_assert_int_gt(fact_of(output, "queued"), KERNELS_AHEAD);
     ck_assert_int_le(fact_of(output, "unfinished"), 1);
 }
@@ -52,7 +55,7 @@ START_TEST(exit_finishes_what_the_program_had_waited_for)
 START_TEST(exit_handlers_and_destructors_may_call_the_driver)
 {
     const char *output =
-        assert_transparent((struct run){.program = programs[_i], .name = "destructors"});
+        assert_transparent((struct probe_run){.program = programs[_i], .name = "destructors"});
     ck_assert_int_eq(fact_of(output, "early_handler"), CUDA_SUCCESS);
     ck_assert_int_eq(fact_of(output, "destructor"), CUDA_ERROR_DEINITIALIZED);
 }

@@ -16,34 +16,34 @@ static const char *const companions[] = {NULL, "tests/hook/libhook_dlsym_interpo
 
 START_TEST(program_stays_hooked)
 {
-    assert_waits_skipped(run_output((struct run){.program = "probe_glibc",
-                                                 .name = "loop",
-                                                 .driver = "tests/hook/versioned",
-                                                 .preloads = {LIBRARY, companions[_i % 2]},
-                                                 .variables = {routes[_i / 2]}}));
+    assert_waits_skipped(run_output((struct probe_run){.program = "probe_glibc",
+                                                       .name = "loop",
+                                                       .driver = "tests/hook/versioned",
+                                                       .preloads = {LIBRARY, companions[_i % 2]},
+                                                       .variables = {routes[_i / 2]}}));
 }
 
 START_TEST(answers_are_glibcs)
 {
-    const char *output = assert_transparent((struct run){.name = "glibc"});
+    const char *output = assert_transparent((struct probe_run){.name = "glibc"});
     ck_assert_int_eq(fact_of(output, "next_from_a_layer"), 1);
     ck_assert_int_eq(fact_of(output, "wrong_version"), 0);
 }
 
 START_TEST(nothing_follows_a_library_behind_glibc)
 {
-    const char *output = run_output((struct run){.name = "behind_glibc"});
+    const char *output = run_output((struct probe_run){.name = "behind_glibc"});
     ck_assert_int_eq(fact_of(output, "found"), 0);
     assert_waits_skipped(output);
 }
 
 START_TEST(drivers_dlopen_is_left_alone_behind_an_interposer)
 {
-    assert_waits_skipped(run_output(
-        (struct run){.name = "loop",
-                     .driver = "tests/hook/forwarding",
-                     .preloads = {LIBRARY, "tests/hook/libhook_dlopen_interposer.so"},
-                     .variables = {build_variable("INNER_DRIVER", "tests/sim/libcuda.so.1")}}));
+    assert_waits_skipped(run_output((struct probe_run){
+        .name = "loop",
+        .driver = "tests/hook/forwarding",
+        .preloads = {LIBRARY, "tests/hook/libhook_dlopen_interposer.so"},
+        .variables = {build_variable("INNER_DRIVER", "tests/sim/libcuda.so.1")}}));
 }
 
 static const struct {
@@ -61,14 +61,14 @@ static const struct {
 START_TEST(escape_keeps_every_wait_and_says_why)
 {
     const char *output =
-        run_output((struct run){.name = escapes[_i].name, .says = escapes[_i].cause});
+        run_output((struct probe_run){.name = escapes[_i].name, .says = escapes[_i].cause});
     assert_paid(output);
     assert_waits_kept(output);
 }
 
 START_TEST(dlmopen_in_the_programs_namespace_is_dlopen)
 {
-    const char *output = run_output((struct run){.name = "base_local"});
+    const char *output = run_output((struct probe_run){.name = "base_local"});
     assert_paid(output);
     assert_waits_skipped(output);
 }

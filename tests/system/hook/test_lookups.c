@@ -9,14 +9,14 @@ static const char *const drivers[] = {"tests/sim", "tests/sim/12", "tests/sim/ol
 
 START_TEST(next_is_relative_to_the_caller)
 {
-    const char *output = run_output((struct run){.name = "next", .preloads = {builds[_i]}});
+    const char *output = run_output((struct probe_run){.name = "next", .preloads = {builds[_i]}});
     ck_assert_int_eq(fact_of(output, "right"), LOOKUP_THREADS);
 }
 
 START_TEST(default_scope_is_the_callers)
 {
     const char *output =
-        assert_transparent((struct run){.name = "default", .preloads = {builds[_i]}});
+        assert_transparent((struct probe_run){.name = "default", .preloads = {builds[_i]}});
     ck_assert_ptr_nonnull(strstr(output, "from the plugin: libhook_lookalike.so"));
     ck_assert_ptr_nonnull(strstr(output, "from the program: null"));
 #ifndef SANITIZED /* their own dlopen changes the caller */
@@ -26,18 +26,18 @@ START_TEST(default_scope_is_the_callers)
 
 START_TEST(names_that_look_like_the_drivers_are_untouched)
 {
-    const char *output = assert_transparent((struct run){.name = "prefix"});
+    const char *output = assert_transparent((struct probe_run){.name = "prefix"});
     ck_assert_ptr_null(strstr(output, "null"));
 }
 
 START_TEST(no_symbol_is_invented)
 {
-    assert_transparent((struct run){.name = "invented", .driver = drivers[_i]});
+    assert_transparent((struct probe_run){.name = "invented", .driver = drivers[_i]});
 }
 
 START_TEST(every_name_version_and_flag_reaches_its_entry)
 {
-    const char *output = assert_transparent((struct run){.name = "versions"});
+    const char *output = assert_transparent((struct probe_run){.name = "versions"});
     ck_assert_ptr_null(strstr(output, "MISSED"));
     ck_assert_ptr_nonnull(strstr(output, "cuMemcpyHtoD_v2_ptds: reached"));
 }
@@ -45,8 +45,8 @@ START_TEST(every_name_version_and_flag_reaches_its_entry)
 START_TEST(dlerror_holds_only_the_programs_errors)
 {
     const char *programs[] = {"probe_dlsym", "probe_link"};
-    const char *output = assert_transparent(
-        (struct run){.program = programs[_i % 2], .name = "errors", .driver = drivers[_i / 2]});
+    const char *output = assert_transparent((struct probe_run){
+        .program = programs[_i % 2], .name = "errors", .driver = drivers[_i / 2]});
     ck_assert_int_eq(fact_of(output, "after_first_call"), 0);
 }
 

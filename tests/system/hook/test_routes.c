@@ -10,7 +10,7 @@ static const char *const future_routes[] = {NULL, "RESOLVERS=2"};
 
 START_TEST(each_build_of_the_program_is_hooked)
 {
-    struct run run = {.program = programs[_i], .name = "loop"};
+    struct probe_run run = {.program = programs[_i], .name = "loop"};
     assert_waits_skipped(run_output(run));
     run.variables[0] = "ASYNCFILL_MODE=off";
     assert_waits_kept(assert_transparent(run));
@@ -18,24 +18,24 @@ START_TEST(each_build_of_the_program_is_hooked)
 
 START_TEST(no_resolver_escapes)
 {
-    assert_waits_skipped(run_output(
-        (struct run){.program = "probe_resolver", .name = "loop", .variables = {chains[_i]}}));
+    assert_waits_skipped(run_output((struct probe_run){
+        .program = "probe_resolver", .name = "loop", .variables = {chains[_i]}}));
 }
 
 START_TEST(old_driver_works_with_immediate_binding)
 {
     const char *output =
-        run_output((struct run){.program = programs[_i % 2],
-                                .name = "loop",
-                                .driver = _i / 2 ? "tests/sim/12" : "tests/sim/old",
-                                .variables = {"LD_BIND_NOW=1"}});
+        run_output((struct probe_run){.program = programs[_i % 2],
+                                      .name = "loop",
+                                      .driver = _i / 2 ? "tests/sim/12" : "tests/sim/old",
+                                      .variables = {"LD_BIND_NOW=1"}});
     ck_assert_int_eq(fact_of(output, "total"), LOOP_TOTAL);
 }
 
 START_TEST(per_thread_and_legacy_forms_share_a_process)
 {
     const char *output =
-        run_output((struct run){.program = "probe_resolver", .name = "per_thread"});
+        run_output((struct probe_run){.program = "probe_resolver", .name = "per_thread"});
     ck_assert_int_eq(fact_of(output, "per_thread_calls"), LOOP_STEPS);
     ck_assert_int_eq(fact_of(output, "per_thread_total"), LOOP_TOTAL);
     ck_assert_int_lt(fact_of(output, "barriers"), LOOP_STEPS / 2);
@@ -45,30 +45,30 @@ START_TEST(per_thread_and_legacy_forms_share_a_process)
 START_TEST(driver_that_uses_dlsym_does_not_recurse)
 {
     const char *inner = build_variable("INNER_DRIVER", "tests/sim/libcuda.so.1");
-    const char *output = run_output((struct run){.program = programs[_i],
-                                                 .name = "loop",
-                                                 .driver = "tests/hook/forwarding",
-                                                 .variables = {inner}});
+    const char *output = run_output((struct probe_run){.program = programs[_i],
+                                                       .name = "loop",
+                                                       .driver = "tests/hook/forwarding",
+                                                       .variables = {inner}});
     assert_waits_skipped(output);
 }
 
 START_TEST(unknown_function_pays_first)
 {
-    const char *output =
-        run_output((struct run){.name = "unknown_progress", .variables = {future_routes[_i]}});
+    const char *output = run_output(
+        (struct probe_run){.name = "unknown_progress", .variables = {future_routes[_i]}});
     assert_paid(output);
     ck_assert_int_eq(fact_of(output, "error_passed_on"), 1);
 }
 
 START_TEST(unknown_function_keeps_its_arguments)
 {
-    const char *output =
-        run_output((struct run){.name = "unknown_arguments", .variables = {future_routes[_i]}});
+    const char *output = run_output(
+        (struct probe_run){.name = "unknown_arguments", .variables = {future_routes[_i]}});
     assert_paid(output);
     ck_assert_int_eq(fact_of(output, "wrong"), 0);
 }
 
-static const struct run bypasses[] = {
+static const struct probe_run bypasses[] = {
     {.program = "probe_future", .name = "loop"},
     {.name = "plugin_import"},
     {.name = "private_table"},
@@ -87,13 +87,13 @@ START_TEST(way_round_the_hooks_keeps_every_wait)
 
 START_TEST(ordinary_plugin_is_no_way_round)
 {
-    assert_waits_skipped(run_output((struct run){.name = "plugin_local"}));
+    assert_waits_skipped(run_output((struct probe_run){.name = "plugin_local"}));
 }
 
 /* Even `order`s put the library first. */
 static const char *run_beside(const char *program, const char *other, int order)
 {
-    struct run run = {.program = program, .name = "loop"};
+    struct probe_run run = {.program = program, .name = "loop"};
     run.preloads[order % 2] = LIBRARY;
     run.preloads[1 - order % 2] = other;
     const char *output = run_output(run);

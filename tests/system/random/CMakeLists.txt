@@ -4,7 +4,7 @@ target_include_directories(random_generator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(random_generator PUBLIC asyncfill_strict)
 
 add_library(random_worker OBJECT addresses.c capacity.c machine.c misuse.c perform.c worker.c)
-target_link_libraries(random_worker PUBLIC random_generator kit)
+target_link_libraries(random_worker PUBLIC random_generator cuda_harness)
 asyncfill_add_program(random_sim random_worker kernels_sim)
 
 add_library(random_campaign STATIC batch.c campaign.c shrink.c)

@@ -9,7 +9,7 @@ static void stage(void *pointer)
     memcpy(pending->dst, pending->source, sizeof(uint64_t));
 }
 
-static void write_in_stream(const struct call *call, const word halves[2])
+static void write_in_stream(const struct step_call *call, const word halves[2])
 {
     CUdeviceptr slot = (CUdeviceptr)call->dst;
     if (call->step->form % 2) {
@@ -20,7 +20,7 @@ static void write_in_stream(const struct call *call, const word halves[2])
         MUST(DRIVER(cuStreamWriteValue32)(call->stream, slot + i * sizeof(word), halves[i], 0));
 }
 
-bool perform_address(const struct call *call)
+bool perform_address(const struct step_call *call)
 {
     word halves[2];
     memcpy(halves, &call->src, sizeof halves);
@@ -45,7 +45,7 @@ bool perform_address(const struct call *call)
     case STEP_POST:
         for (unsigned i = 0; i < 2; i++)
             call_launch(call, KERNEL_store,
-                        (struct arguments){.dst = call->dst + i, .value = halves[i]});
+                        (struct kernel_args){.dst = call->dst + i, .value = halves[i]});
         return true;
     default:
         return false;

@@ -1,8 +1,8 @@
 /* Whether a step is a valid call at this point, races aside. */
 #include "system/random/gate.h"
 
-static bool place_is_usable(const struct program *program, const struct step *step,
-                            struct place place, unsigned allowed, bool is_source)
+static bool place_is_usable(const struct program *program, const struct program_step *step,
+                            struct operand place, unsigned allowed, bool is_source)
 {
     if (!allowed)
         return true;
@@ -23,7 +23,7 @@ static bool place_is_usable(const struct program *program, const struct step *st
            program->buffers[place.buffer].device == step->device;
 }
 
-static bool is_copy_usable(const struct program *program, const struct step *step)
+static bool is_copy_usable(const struct program *program, const struct program_step *step)
 {
     if (step->dst.buffer == step->src.buffer)
         return (memory_at(program, step->dst) & IN_DEVICE) &&
@@ -34,7 +34,7 @@ static bool is_copy_usable(const struct program *program, const struct step *ste
 
 /* A source that cannot be read during the call may hold any address, which ends routing in the
  * process. A program for safe mode alone never runs in a process that routes. */
-static bool may_have_source(const struct model *model, const struct step *step)
+static bool may_have_source(const struct order_model *model, const struct program_step *step)
 {
     const struct program *program = model->program;
     bool may_be_filled_later = step->kind == STEP_COPY_ASYNC && model->pinned_may_change;
@@ -43,9 +43,9 @@ static bool may_have_source(const struct model *model, const struct step *step)
            (program->features & WITH_UNREAD_SOURCES);
 }
 
-static bool fits_beside_capture(const struct model *model, const struct step *step)
+static bool fits_beside_capture(const struct order_model *model, const struct program_step *step)
 {
-    const struct step *capture = &model->graph;
+    const struct program_step *capture = &model->graph;
     unsigned traits = step_types[step->kind].traits;
     bool relaxed = capture->form % 3 == 2;
     if ((traits & WHOLE_DEVICE) || (!relaxed && !(traits & QUIET)))
@@ -62,14 +62,14 @@ static bool is_created(unsigned stream)
 }
 
 /* The table, and so any kernel that follows it, is on the first device. */
-static bool may_be_in_table(const struct program *program, struct place target)
+static bool may_be_in_table(const struct program *program, struct operand target)
 {
     if (memory_at(program, target) & IN_HOST)
         return program->features & WITH_HOST_ADDRESSES;
     return program->buffers[target.buffer].device == 0;
 }
 
-static bool kind_admits(const struct model *model, const struct step *step)
+static bool kind_admits(const struct order_model *model, const struct program_step *step)
 {
     const struct program *program = model->program;
     if (step_types[step->kind].traits & ADDRESS)
@@ -115,7 +115,7 @@ static bool kind_admits(const struct model *model, const struct step *step)
     }
 }
 
-bool model_admits(const struct model *model, const struct step *step)
+bool model_admits(const struct order_model *model, const struct program_step *step)
 {
     const struct program *program = model->program;
     const struct step_type *type = &step_types[step->kind];

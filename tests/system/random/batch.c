@@ -22,7 +22,7 @@ static enum contract contract_of(enum run_mode mode)
 }
 
 /* Settings vary from batch to batch. The lengths of the cycles share no factor. */
-static void add_settings(struct launch *launch, const struct batch *batch)
+static void add_settings(struct launch_spec *launch, const struct batch *batch)
 {
     static const char *const settings[] = {"ENGINE=auto",   "ENGINE=kernel", "SKIP_SYNCS=1",
                                            "ENGINE=auto",   "ENGINE=driver", "COPY_MAX=16",
@@ -43,7 +43,7 @@ static void add_settings(struct launch *launch, const struct batch *batch)
     launch_set(launch, "SIM_LATE_SOURCE=%d", index % 3 == 2);
 }
 
-static void describe(struct launch *launch, const struct batch *batch)
+static void describe(struct launch_spec *launch, const struct batch *batch)
 {
     const char *driver = batch->gpu ? "gpu" : "sim";
     add_settings(launch, batch);
@@ -58,7 +58,7 @@ static void describe(struct launch *launch, const struct batch *batch)
 
 void batch_print(const struct batch *batch, FILE *file)
 {
-    struct launch launch = {0};
+    struct launch_spec launch = {0};
     describe(&launch, batch);
     launch_print(&launch, file);
 }
@@ -68,9 +68,9 @@ static bool holds(const char *start, const char *end, const char *text)
     return memmem(start, (size_t)(end - start), text, strlen(text));
 }
 
-static struct tally count_rewrites(const char *log)
+static struct batch_counts count_rewrites(const char *log)
 {
-    struct tally tally = {0};
+    struct batch_counts tally = {0};
     for (const char *end; (log = strstr(log, STEPS_BEGIN)) && (end = strstr(log, STEPS_END));
          log = end) {
         bool routed = holds(log, end, "barrier dropped");
@@ -118,7 +118,7 @@ static uint64_t first_unfinished(const struct batch *batch, const char *results)
     return seed;
 }
 
-static void compare(struct outcome *outcome, const struct outcome *bare)
+static void compare(struct batch_result *outcome, const struct batch_result *bare)
 {
     for (const char *line = outcome->results, *end; (end = strchr(line, '\n')); line = end + 1) {
         uint64_t seed = strtoull(line, NULL, 10);
@@ -132,13 +132,13 @@ static void compare(struct outcome *outcome, const struct outcome *bare)
     }
 }
 
-struct outcome batch_run(const struct batch *batch, const struct outcome *bare)
+struct batch_result batch_run(const struct batch *batch, const struct batch_result *bare)
 {
-    struct launch launch = {.seconds = TIME_LIMIT_S};
+    struct launch_spec launch = {.seconds = TIME_LIMIT_S};
     describe(&launch, batch);
     struct child child = launch_run(&launch);
-    struct outcome outcome = {.tally = count_rewrites(child.err),
-                              .results = format("%s", child.out)};
+    struct batch_result outcome = {.tally = count_rewrites(child.err),
+                                   .results = format("%s", child.out)};
     if (child.status != 0) {
         outcome.failure = complaints(&child);
         outcome.failed_seed = first_unfinished(batch, child.out);
@@ -149,7 +149,7 @@ struct outcome batch_run(const struct batch *batch, const struct outcome *bare)
     return outcome;
 }
 
-void outcome_free(struct outcome *outcome)
+void outcome_free(struct batch_result *outcome)
 {
     free(outcome->results);
     free(outcome->failure);

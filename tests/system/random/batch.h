@@ -26,14 +26,14 @@ struct batch {
     unsigned reorder; /* if not 0, the simulated driver takes another order than the batch's own */
 };
 
-struct tally {
+struct batch_counts {
     uint64_t programs;
     uint64_t rewritten; /* programs with a rewrite among their own steps */
     uint64_t routed;    /* and with a barrier dropped */
 };
 
-struct outcome {
-    struct tally tally;
+struct batch_result {
+    struct batch_counts tally;
     char *results; /* the worker's stdout */
     char *failure; /* NULL if all is well */
     uint64_t failed_seed;
@@ -41,8 +41,8 @@ struct outcome {
 };
 
 /* With the outcome of a bare run of the same programs, results that differ are a failure too. */
-struct outcome batch_run(const struct batch *batch, const struct outcome *bare);
-void outcome_free(struct outcome *outcome);
+struct batch_result batch_run(const struct batch *batch, const struct batch_result *bare);
+void outcome_free(struct batch_result *outcome);
 
 /* The shell command that does the same. */
 void batch_print(const struct batch *batch, FILE *file);

@@ -4,23 +4,24 @@
 
 #include "system/random/machine.h"
 
-struct call {
-    struct machine *machine;
-    const struct step *step;
+struct step_call {
+    struct executor *machine;
+    const struct program_step *step;
     struct pending *pending;
     cudaStream_t stream;
     word *dst, *src;
     size_t bytes;
 };
 
-void call_launch(const struct call *call, enum kernel kernel, struct arguments arguments);
+void call_launch(const struct step_call *call, enum test_kernel kernel,
+                 struct kernel_args arguments);
 
 /* Adds a result that is up to the driver to those that are compared with a bare run's. */
-void call_note(const struct call *call, int result);
+void call_note(const struct step_call *call, int result);
 
 /* Each returns false if the step is not of its kind. */
-bool perform_address(const struct call *call);
-bool perform_capacity(const struct call *call);
-bool perform_misuse(const struct call *call);
+bool perform_address(const struct step_call *call);
+bool perform_capacity(const struct step_call *call);
+bool perform_misuse(const struct step_call *call);
 
 #endif

@@ -39,10 +39,10 @@ static bool take_batch(struct progress *progress, struct batch *batch)
 }
 
 static void enter(struct progress *progress, const struct batch *batch,
-                  const struct outcome *outcome)
+                  const struct batch_result *outcome)
 {
     struct campaign *campaign = progress->campaign;
-    struct tally *tally = &campaign->tallies[batch->mode];
+    struct batch_counts *tally = &campaign->tallies[batch->mode];
     pthread_mutex_lock(&progress->lock);
     tally->programs += outcome->tally.programs;
     tally->rewritten += outcome->tally.rewritten;
@@ -62,10 +62,10 @@ static void *work(void *progress)
 {
     struct batch batch;
     while (take_batch(progress, &batch)) {
-        struct outcome bare = batch_run(&batch, NULL);
+        struct batch_result bare = batch_run(&batch, NULL);
         enter(progress, &batch, &bare);
         for (batch.mode = RUN_OFF; batch.mode < RUN_MODES && !bare.failure; batch.mode++) {
-            struct outcome outcome = batch_run(&batch, &bare);
+            struct batch_result outcome = batch_run(&batch, &bare);
             enter(progress, &batch, &outcome);
             outcome_free(&outcome);
         }
@@ -86,7 +86,7 @@ static void print_tallies(const struct campaign *campaign, double seconds)
             campaign->tallies[RUN_BARE].programs, campaign->first,
             campaign->gpu ? "a GPU" : "the simulated driver", campaign->failures, seconds);
     for (enum run_mode mode = RUN_OFF; mode < RUN_MODES; mode++) {
-        const struct tally *tally = &campaign->tallies[mode];
+        const struct batch_counts *tally = &campaign->tallies[mode];
         fprintf(campaign->report, "  %-8s %8" PRIu64 " ran", run_mode_names[mode], tally->programs);
         if (mode >= RUN_SAFE)
             fprintf(campaign->report, ", %5.1f%% with a rewrite, %5.1f%% with a barrier dropped",

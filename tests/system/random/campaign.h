@@ -12,7 +12,7 @@ struct campaign {
     unsigned failures_max;    /* it stops after so many, each shrunk and printed */
     FILE *report;
 
-    struct tally tallies[RUN_MODES];
+    struct batch_counts tallies[RUN_MODES];
     unsigned failures;
     unsigned shortest_failure; /* in steps */
 };

@@ -11,7 +11,7 @@ enum {
     PAGE_TO_ITSELF = (1 << 20) + 1 /* the least that shares no page */
 };
 
-static void *allocate(const struct call *call, size_t bytes)
+static void *allocate(const struct step_call *call, size_t bytes)
 {
     void *memory = NULL;
     size_t pitch = 0;
@@ -23,7 +23,7 @@ static void *allocate(const struct call *call, size_t bytes)
     return memory;
 }
 
-static void churn(const struct call *call, size_t bytes, unsigned count)
+static void churn(const struct step_call *call, size_t bytes, unsigned count)
 {
     void *blocks[BLOCKS_MAX];
     for (unsigned i = 0; i < count; i++)
@@ -33,7 +33,7 @@ static void churn(const struct call *call, size_t bytes, unsigned count)
 }
 
 /* Two of the large blocks leave a third of their page unused. */
-static void measure_churn(const struct call *call)
+static void measure_churn(const struct step_call *call)
 {
     size_t before = 0;
     size_t after = 0;
@@ -52,7 +52,7 @@ static void set_capacity(size_t bytes)
 
 /* Leaves the one page that a free has just given back. Shrinking the simulated device stands for
  * another process taking the rest. */
-static void fill_device(const struct call *call)
+static void fill_device(const struct step_call *call)
 {
     size_t available = 0;
     void *block = allocate(call, PAGE_TO_ITSELF);
@@ -61,26 +61,26 @@ static void fill_device(const struct call *call)
     MUST(cudaFree(block));
 }
 
-void machine_make_room(struct machine *machine)
+void machine_make_room(struct executor *machine)
 {
     if (machine->capacity)
         set_capacity(machine->capacity);
     machine->capacity = 0;
 }
 
-static void launch_with_heap(const struct call *call)
+static void launch_with_heap(const struct step_call *call)
 {
     /* It is refused once the heap exists. */
     cudaDeviceSetLimit(cudaLimitMallocHeapSize, DEVICE_PAGE);
     cudaGetLastError();
-    call_launch(call, KERNEL_take_from_heap, (struct arguments){.dst = call->machine->scratch});
+    call_launch(call, KERNEL_take_from_heap, (struct kernel_args){.dst = call->machine->scratch});
 }
 
-static void use_pool(const struct call *call)
+static void use_pool(const struct step_call *call)
 {
     void *memory = NULL;
     MUST(cudaMallocAsync(&memory, call->bytes, call->stream));
-    call_launch(call, KERNEL_store, (struct arguments){.dst = memory});
+    call_launch(call, KERNEL_store, (struct kernel_args){.dst = memory});
     MUST(cudaFreeAsync(memory, call->stream));
 }
 
@@ -93,9 +93,9 @@ static void expect_empty_pool(void)
     EXPECT_EQ(reserved, 0);
 }
 
-bool perform_capacity(const struct call *call)
+bool perform_capacity(const struct step_call *call)
 {
-    const struct step *step = call->step;
+    const struct program_step *step = call->step;
     switch (step->kind) {
     case STEP_CHURN:
         churn(call, (size_t)step->count << 8, 1 + step->value % 3);

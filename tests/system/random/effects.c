@@ -5,12 +5,12 @@ enum {
     ALL_WORDS = (1 << BUFFER_WORDS) - 1
 };
 
-static struct access words_at(struct place place, unsigned count, bool writes)
+static struct access words_at(struct operand place, unsigned count, bool writes)
 {
     return (struct access){place.buffer, ((1U << count) - 1) << place.first, writes};
 }
 
-static unsigned row_words(const struct step *step)
+static unsigned row_words(const struct program_step *step)
 {
     unsigned words = 0;
     for (unsigned i = 0; i < step->count; i++)
@@ -20,30 +20,30 @@ static unsigned row_words(const struct step *step)
 }
 
 /* In the model, both halves of an address hold the number of the word that it points to. */
-static word address_of(struct place place)
+static word address_of(struct operand place)
 {
     return place.buffer * BUFFER_WORDS + place.first;
 }
 
-struct place model_target(const struct model *model, struct place word_of_table)
+struct operand model_target(const struct order_model *model, struct operand word_of_table)
 {
     word address = model->contents[word_of_table.buffer].words[word_of_table.first];
-    return (struct place){address / BUFFER_WORDS % BUFFERS_MAX, address % BUFFER_WORDS};
+    return (struct operand){address / BUFFER_WORDS % BUFFERS_MAX, address % BUFFER_WORDS};
 }
 
-bool model_holds_address(const struct model *model, struct place slot)
+bool model_holds_address(const struct order_model *model, struct operand slot)
 {
     const struct contents *table = &model->contents[slot.buffer];
     return (table->defined >> slot.first & 3) == 3 &&
            table->words[slot.first] == table->words[slot.first + 1];
 }
 
-static bool touches_nothing(const struct step *step)
+static bool touches_nothing(const struct program_step *step)
 {
     return step->kind == STEP_CAPTURE_BEGIN || (step_types[step->kind].traits & INERT);
 }
 
-unsigned model_accesses(const struct model *model, const struct step *step,
+unsigned model_accesses(const struct order_model *model, const struct program_step *step,
                         struct access accesses[ACCESSES_MAX])
 {
     if (touches_nothing(step))
@@ -67,12 +67,12 @@ unsigned model_accesses(const struct model *model, const struct step *step,
     return count + 1;
 }
 
-static word *words_of(struct model *model, struct place place)
+static word *words_of(struct order_model *model, struct operand place)
 {
     return &model->contents[place.buffer].words[place.first];
 }
 
-static word new_word(struct model *model, const struct step *step, unsigned i)
+static word new_word(struct order_model *model, const struct program_step *step, unsigned i)
 {
     if (step_types[step->kind].traits & ADDRESS)
         return address_of(step->src);
@@ -105,7 +105,7 @@ static word new_word(struct model *model, const struct step *step, unsigned i)
 }
 
 /* Whatever held the old address is of no more use. */
-static void forget_buffer(struct model *model, unsigned buffer)
+static void forget_buffer(struct order_model *model, unsigned buffer)
 {
     const struct program *program = model->program;
     model->contents[buffer].defined = 0;
@@ -114,13 +114,13 @@ static void forget_buffer(struct model *model, unsigned buffer)
     for (unsigned table = 0; table < program->buffer_count; table++)
         for (unsigned i = 0; i < BUFFER_WORDS; i++)
             if ((1U << program->buffers[table].memory & IN_TABLES) &&
-                model_target(model, (struct place){table, i}).buffer == buffer)
+                model_target(model, (struct operand){table, i}).buffer == buffer)
                 model->contents[table].defined &= ~(1U << i);
 }
 
-void model_compute(struct model *model, struct step *step)
+void model_compute(struct order_model *model, struct program_step *step)
 {
-    const struct step *work = step->kind == STEP_GRAPH_LAUNCH ? &model->graph : step;
+    const struct program_step *work = step->kind == STEP_GRAPH_LAUNCH ? &model->graph : step;
     if (touches_nothing(step))
         return;
     switch (step->kind) {

@@ -50,7 +50,7 @@ static unsigned by_chance(uint64_t *random, bool gpu)
         {WITH_FREES, {40, 40}},      {BY_UPLOAD, {15, 15}},         {WITH_SYMBOL, {20, 20}},
         {WITH_VISIBLE, {25, 25}},    {WITH_HOST_WORK, {15, 15}},    {WITH_GRAPHS, {12, 12}},
         {WITH_GATES, {25, 0}},       {WITH_INVALID, {10, 10}},      {WITH_THREADS, {12, 12}},
-        {WITH_COMPANY, {3, 3}},      {WITH_DEVICES, {10, 0}},       {WITH_RESET, {2, 0}},
+        {WITH_REPLICAS, {3, 3}},     {WITH_DEVICES, {10, 0}},       {WITH_RESET, {2, 0}},
         {WITH_PER_THREAD, {20, 20}}, {WITH_FULL_DEVICE, {3, 0}},
     };
     unsigned features = 0;
@@ -80,10 +80,10 @@ static unsigned without_clashes(unsigned features)
     static const unsigned clashes[][2] = {
         {WITH_SHARING, WITH_GATES},
         {WITH_DEVICES | WITH_GATES, WITH_RESET},
-        {WITH_TRIMS | WITH_MEMORY_INFO | WITH_SHARING_FREED | WITH_FULL_DEVICE, WITH_COMPANY},
+        {WITH_TRIMS | WITH_MEMORY_INFO | WITH_SHARING_FREED | WITH_FULL_DEVICE, WITH_REPLICAS},
         {WITH_TRIMS | WITH_FULL_DEVICE, WITH_DEVICES},
-        {WITH_COMPANY, WITH_SYMBOL | WITH_GRAPHS | WITH_GATES | WITH_INVALID | WITH_THREADS |
-                           WITH_RESET | WITH_SHARING},
+        {WITH_REPLICAS, WITH_SYMBOL | WITH_GRAPHS | WITH_GATES | WITH_INVALID | WITH_THREADS |
+                            WITH_RESET | WITH_SHARING},
     };
     for (size_t i = 0; i < sizeof clashes / sizeof *clashes; i++)
         if (features & clashes[i][0])

@@ -1,7 +1,7 @@
 #include "system/random/gate.h"
 
 /* How much a call on managed memory or between devices waits for is not documented. */
-bool gate_admits(const struct program *program, const struct step *step)
+bool gate_admits(const struct program *program, const struct program_step *step)
 {
     const struct step_type *type = &step_types[step->kind];
     if (!(type->traits & EXACT) || (step->kind == STEP_WAIT_EVENT && step->stream == STREAM_LEGACY))
@@ -17,16 +17,16 @@ bool gate_admits(const struct program *program, const struct step *step)
 
 /* Work in the legacy stream that is unfinished, and that the step's blocking stream is not behind.
  */
-static step_set later_legacy_work(struct model *model, const struct step *step)
+static step_set later_legacy_work(struct order_model *model, const struct program_step *step)
 {
-    struct order *order = &model->actual;
+    struct happens_before *order = &model->actual;
     if (!stream_blocks(step->stream))
         return 0;
     return order->devices[step->device].streams[STREAM_LEGACY] & ~*order_stream(order, step) &
            ~order->host;
 }
 
-bool gate_may_stick(struct model *model, const struct step *step)
+bool gate_may_stick(struct order_model *model, const struct program_step *step)
 {
     /* The wait may put its stream behind the barrier, though it need not. */
     if (step->kind == STEP_WAIT_EVENT && (later_legacy_work(model, step) & model->gate))
@@ -34,7 +34,7 @@ bool gate_may_stick(struct model *model, const struct step *step)
     return model->actual.host & model->gate;
 }
 
-bool shows_end_of_barrier(struct model *model, const struct step *step)
+bool shows_end_of_barrier(struct order_model *model, const struct program_step *step)
 {
     bool is_query = step->kind == STEP_QUERY_STREAM;
     step_set telling = is_query && step->finished ? ~(step_set)0 : model->gate;

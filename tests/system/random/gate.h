@@ -5,13 +5,13 @@
 
 #include "system/random/model.h"
 
-bool gate_admits(const struct program *program, const struct step *step);
+bool gate_admits(const struct program *program, const struct program_step *step);
 
 /* For a step that has been applied: whether the host, or work that it may wait for, could be stuck
  * until the gate opens. */
-bool gate_may_stick(struct model *model, const struct step *step);
+bool gate_may_stick(struct order_model *model, const struct program_step *step);
 
 /* Whether the step would go wrong if its stream answered for later work in the legacy stream. */
-bool shows_end_of_barrier(struct model *model, const struct step *step);
+bool shows_end_of_barrier(struct order_model *model, const struct program_step *step);
 
 #endif

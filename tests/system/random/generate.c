@@ -7,7 +7,7 @@
 enum {
     STEPS_MIN = 16,
     TRIES_MAX = 200,
-    TRIES_FOR_LEANING = 16
+    TRIES_FOR_SENSITIVE = 16
 };
 
 static void add_buffer(struct program *program, uint64_t *random, enum memory memory)
@@ -16,7 +16,7 @@ static void add_buffer(struct program *program, uint64_t *random, enum memory me
     if (program->buffer_count == BUFFERS_MAX)
         return;
     bool movable = memory == MEMORY_DEVICE && (program->features & WITH_DEVICES);
-    struct buffer *buffer = &program->buffers[program->buffer_count++];
+    struct buffer_spec *buffer = &program->buffers[program->buffer_count++];
     buffer->memory = memory;
     buffer->device = movable ? program->buffer_count % DEVICES_MAX : 0;
     buffer->bytes = sizes[memory == MEMORY_DEVICE ? below(random, 3) : 0];
@@ -52,7 +52,7 @@ static void choose_buffers(struct program *program, uint64_t *random)
 struct generator {
     uint64_t random;
     struct program *program;
-    struct model model;
+    struct order_model model;
     unsigned weights[STEP_KINDS];
     unsigned total_weight;
     unsigned thread, device; /* each stays the same for a few steps */
@@ -96,10 +96,10 @@ static unsigned choose_stream(struct generator *generator)
 }
 
 /* Ranges mostly start at multiples of their length, so that they often meet. */
-static struct place choose_place(struct generator *generator, unsigned allowed, unsigned count)
+static struct operand choose_place(struct generator *generator, unsigned allowed, unsigned count)
 {
     const struct program *program = generator->program;
-    struct place place = {below(&generator->random, program->buffer_count), 0};
+    struct operand place = {below(&generator->random, program->buffer_count), 0};
     for (unsigned i = 0; i < program->buffer_count && !(memory_at(program, place) & allowed); i++)
         place.buffer = (place.buffer + 1) % program->buffer_count;
     if (memory_at(program, place) & IN_TABLES)
@@ -112,35 +112,35 @@ static struct place choose_place(struct generator *generator, unsigned allowed, 
 }
 
 /* Starts an address with either half, or gives it the half that it lacks. */
-static void choose_half(struct generator *generator, struct step *step)
+static void choose_half(struct generator *generator, struct program_step *step)
 {
-    const struct model *model = &generator->model;
+    const struct order_model *model = &generator->model;
     bool is_whole = model_holds_address(model, step->dst);
     step->dst.first += below(&generator->random, 2);
-    struct place other = {step->dst.buffer, step->dst.first ^ 1};
+    struct operand other = {step->dst.buffer, step->dst.first ^ 1};
     if (!is_whole && (model->contents[other.buffer].defined >> other.first & 1))
         step->src = model_target(model, other);
 }
 
 /* Moves a write to where an address in the table points, if it may go there. */
-static void aim_at_target(struct generator *generator, struct step *step)
+static void aim_at_target(struct generator *generator, struct program_step *step)
 {
     const struct program *program = generator->program;
-    struct place slot = choose_place(generator, IN(TABLE), 1);
+    struct operand slot = choose_place(generator, IN(TABLE), 1);
     if (memory_at(program, slot) != IN(TABLE) || !model_holds_address(&generator->model, slot))
         return;
-    struct place target = model_target(&generator->model, slot);
+    struct operand target = model_target(&generator->model, slot);
     if (target.first + step->count > BUFFER_WORDS)
         target.first = BUFFER_WORDS - step->count;
     if (memory_at(program, target) & step_types[step->kind].dst_memory)
         step->dst = target;
 }
 
-static struct step propose(struct generator *generator)
+static struct program_step propose(struct generator *generator)
 {
     static const unsigned counts[] = {1, 3, 4, 4, 8, 8, BUFFER_WORDS, BUFFER_WORDS};
     uint64_t *random = &generator->random;
-    struct step step = {.kind = choose_kind(generator)};
+    struct program_step step = {.kind = choose_kind(generator)};
     const struct step_type *type = &step_types[step.kind];
     step.thread = generator->thread;
     step.device = generator->device;
@@ -162,20 +162,20 @@ static struct step propose(struct generator *generator)
 }
 
 /* An address that was missed on its way would most likely be noticed if it came again. */
-static bool sends_again(const struct generator *generator, const struct step *step)
+static bool sends_again(const struct generator *generator, const struct program_step *step)
 {
     return (step_types[step->kind].dst_memory & IN_TABLES) &&
            !(generator->program->features & BY_UPLOAD) &&
            model_holds_address(&generator->model,
-                               (struct place){step->dst.buffer, step->dst.first & ~1U});
+                               (struct operand){step->dst.buffer, step->dst.first & ~1U});
 }
 
-static bool append(struct program *program, struct model *model, struct step step,
-                   enum verdict least)
+static bool append(struct program *program, struct order_model *model, struct program_step step,
+                   enum legality least)
 {
     if (!model_admits(model, &step))
         return false;
-    struct model trial = *model;
+    struct order_model trial = *model;
     if (model_apply(&trial, &step) < least)
         return false;
     *model = trial;
@@ -191,20 +191,20 @@ static void add_step(struct generator *generator)
         generator->thread = below(random, THREADS_MAX);
     if ((program->features & WITH_DEVICES) && below(random, 4) == 0)
         generator->device = below(random, DEVICES_MAX);
-    unsigned choosy = below(random, 5) < 2 ? TRIES_FOR_LEANING : 0;
+    unsigned choosy = below(random, 5) < 2 ? TRIES_FOR_SENSITIVE : 0;
     for (unsigned i = 0; i < TRIES_MAX; i++) {
-        struct step step = propose(generator);
+        struct program_step step = propose(generator);
         if (!sends_again(generator, &step) &&
-            append(program, &generator->model, step, i < choosy ? LEANING : LEGAL))
+            append(program, &generator->model, step, i < choosy ? SYNC_SENSITIVE : LEGAL))
             return;
     }
 }
 
 /* Leaves no capture open and no kernel polling. */
-static void finish(struct program *program, struct model *model)
+static void finish(struct program *program, struct order_model *model)
 {
-    append(program, model, (struct step){.kind = STEP_GATE_OPEN}, LEGAL);
-    struct step end = {
+    append(program, model, (struct program_step){.kind = STEP_GATE_OPEN}, LEGAL);
+    struct program_step end = {
         .kind = STEP_CAPTURE_END, .thread = model->graph.thread, .device = model->graph.device};
     append(program, model, end, LEGAL);
     memcpy(program->final, model->contents, sizeof program->final);
@@ -233,7 +233,7 @@ void program_generate(struct program *program, uint64_t seed, bool gpu)
 
 step_set program_keep(struct program *program, step_set kept)
 {
-    struct model model;
+    struct order_model model;
     model_start(&model, program);
     unsigned count = program->step_count;
     program->step_count = 0;

@@ -17,13 +17,13 @@ void use_device(unsigned device)
     current = device;
 }
 
-word *machine_words(const struct machine *machine, struct place place)
+word *machine_words(const struct executor *machine, struct operand place)
 {
     size_t unused = machine->program->buffers[place.buffer].bytes - BUFFER_BYTES;
     return (word *)((char *)machine->allocations[place.buffer] + unused) + place.first;
 }
 
-cudaStream_t machine_stream(struct machine *machine, const struct step *step)
+cudaStream_t machine_stream(struct executor *machine, const struct program_step *step)
 {
     if (step->stream == STREAM_LEGACY)
         return step->form % 4 ? NULL : cudaStreamLegacy;
@@ -36,7 +36,7 @@ cudaStream_t machine_stream(struct machine *machine, const struct step *step)
     return *stream;
 }
 
-cudaEvent_t machine_event(struct machine *machine, const struct step *step)
+cudaEvent_t machine_event(struct executor *machine, const struct program_step *step)
 {
     cudaEvent_t *event = &machine->events[step->event];
     if (!*event)
@@ -53,7 +53,7 @@ static void *allocate_rows(size_t bytes)
     return memory;
 }
 
-static void *allocate(const struct machine *machine, const struct buffer *buffer,
+static void *allocate(const struct executor *machine, const struct buffer_spec *buffer,
                       cudaStream_t stream)
 {
     void *memory = NULL;
@@ -90,12 +90,12 @@ static void *allocate(const struct machine *machine, const struct buffer *buffer
     return memory;
 }
 
-static bool is_from_malloc(const struct buffer *buffer)
+static bool is_from_malloc(const struct buffer_spec *buffer)
 {
     return buffer->memory == MEMORY_REGISTERED || buffer->memory == MEMORY_PAGEABLE;
 }
 
-static void release(const struct buffer *buffer, void *memory, cudaStream_t stream)
+static void release(const struct buffer_spec *buffer, void *memory, cudaStream_t stream)
 {
     if (buffer->memory == MEMORY_REGISTERED)
         MUST(cudaHostUnregister(memory));
@@ -109,9 +109,9 @@ static void release(const struct buffer *buffer, void *memory, cudaStream_t stre
         MUST(cudaFree(memory));
 }
 
-void machine_reallocate(struct machine *machine, const struct step *step)
+void machine_reallocate(struct executor *machine, const struct program_step *step)
 {
-    const struct buffer *buffer = &machine->program->buffers[step->dst.buffer];
+    const struct buffer_spec *buffer = &machine->program->buffers[step->dst.buffer];
     cudaStream_t stream = machine_stream(machine, step);
     release(buffer, machine->allocations[step->dst.buffer], stream);
     machine->allocations[step->dst.buffer] = allocate(machine, buffer, stream);
@@ -125,7 +125,7 @@ static void wait_for_devices(const struct program *program)
     }
 }
 
-static void copy_buffer(const struct buffer *buffer, void *dst, const void *src)
+static void copy_buffer(const struct buffer_spec *buffer, void *dst, const void *src)
 {
     if (1U << backing(buffer->memory) & IN_HOST)
         memcpy(dst, src, BUFFER_BYTES);
@@ -134,32 +134,32 @@ static void copy_buffer(const struct buffer *buffer, void *dst, const void *src)
 }
 
 /* Only kernels reach the heap. */
-static void write_buffer(const struct machine *machine, unsigned index, const word *words)
+static void write_buffer(const struct executor *machine, unsigned index, const word *words)
 {
-    const struct buffer *buffer = &machine->program->buffers[index];
-    word *memory = machine_words(machine, (struct place){index, 0});
+    const struct buffer_spec *buffer = &machine->program->buffers[index];
+    word *memory = machine_words(machine, (struct operand){index, 0});
     copy_buffer(buffer, buffer->memory == MEMORY_HEAP ? machine->scratch : memory, words);
     if (buffer->memory == MEMORY_HEAP)
         LAUNCH(add, NULL, .dst = memory, .src = machine->scratch, .count = BUFFER_WORDS);
 }
 
-static void read_buffer(const struct machine *machine, unsigned index, word *words)
+static void read_buffer(const struct executor *machine, unsigned index, word *words)
 {
-    const struct buffer *buffer = &machine->program->buffers[index];
-    const word *memory = machine_words(machine, (struct place){index, 0});
+    const struct buffer_spec *buffer = &machine->program->buffers[index];
+    const word *memory = machine_words(machine, (struct operand){index, 0});
     if (buffer->memory == MEMORY_HEAP)
         LAUNCH(add, NULL, .dst = machine->scratch, .src = memory, .count = BUFFER_WORDS);
     copy_buffer(buffer, words, buffer->memory == MEMORY_HEAP ? machine->scratch : memory);
 }
 
-void machine_start(struct machine *machine)
+void machine_start(struct executor *machine)
 {
     const struct program *program = machine->program;
     use_device(0);
     if (program->features & (WITH_HEAP | WITH_FULL_DEVICE))
         MUST(cudaMalloc((void **)&machine->scratch, BUFFER_BYTES));
     for (unsigned index = 0; index < program->buffer_count; index++) {
-        const struct buffer *buffer = &program->buffers[index];
+        const struct buffer_spec *buffer = &program->buffers[index];
         use_device(buffer->device);
         machine->allocations[index] = allocate(machine, buffer, NULL);
         word words[BUFFER_WORDS];
@@ -170,7 +170,7 @@ void machine_start(struct machine *machine)
     wait_for_devices(program);
 }
 
-void machine_reset(struct machine *machine)
+void machine_reset(struct executor *machine)
 {
     const struct program *program = machine->program;
     if (machine->captured)
@@ -179,14 +179,14 @@ void machine_reset(struct machine *machine)
     for (unsigned index = 0; index < program->buffer_count; index++)
         if (is_from_malloc(&program->buffers[index]))
             free(machine->allocations[index]);
-    *machine = (struct machine){.program = program, .codes = machine->codes};
+    *machine = (struct executor){.program = program, .codes = machine->codes};
     instruments_start();
     machine_start(machine);
 }
 
-static void check_buffer(const struct machine *machine, unsigned index)
+static void check_buffer(const struct executor *machine, unsigned index)
 {
-    const struct buffer *buffer = &machine->program->buffers[index];
+    const struct buffer_spec *buffer = &machine->program->buffers[index];
     const struct contents *expected = &machine->program->final[index];
     word words[BUFFER_WORDS];
     read_buffer(machine, index, words);
@@ -206,7 +206,7 @@ static void finish_step(const struct pending *pending)
         MUST(cudaFree(pending->block));
 }
 
-void machine_finish(struct machine *machine)
+void machine_finish(struct executor *machine)
 {
     const struct program *program = machine->program;
     machine_make_room(machine);

@@ -8,14 +8,14 @@
 /* What a step leaves for the device or a host function to use later, or for the end to check
  * and release. */
 struct pending {
-    const struct step *step;
+    const struct program_step *step;
     word *dst;
     word source[BUFFER_WORDS];
     volatile word *gate;
     void *block;
 };
 
-struct machine {
+struct executor {
     const struct program *program;
     void *allocations[BUFFERS_MAX];
     cudaStream_t streams[DEVICES_MAX][STREAM_COUNT];
@@ -31,23 +31,23 @@ struct machine {
 };
 
 /* Allocates the buffers and gives them their first contents. */
-void machine_start(struct machine *machine);
+void machine_start(struct executor *machine);
 
 /* Waits, checks every buffer against the model, and releases everything. */
-void machine_finish(struct machine *machine);
+void machine_finish(struct executor *machine);
 
-void machine_reset(struct machine *machine);
-void machine_make_room(struct machine *machine);
-void machine_reallocate(struct machine *machine, const struct step *step);
+void machine_reset(struct executor *machine);
+void machine_make_room(struct executor *machine);
+void machine_reallocate(struct executor *machine, const struct program_step *step);
 
 /* Streams and events are made at their first use. */
-cudaStream_t machine_stream(struct machine *machine, const struct step *step);
-cudaEvent_t machine_event(struct machine *machine, const struct step *step);
-word *machine_words(const struct machine *machine, struct place place);
+cudaStream_t machine_stream(struct executor *machine, const struct program_step *step);
+cudaEvent_t machine_event(struct executor *machine, const struct program_step *step);
+word *machine_words(const struct executor *machine, struct operand place);
 
 void use_device(unsigned device);
 
 /* Makes one step's calls on this thread. */
-void machine_perform(struct machine *machine, const struct step *step);
+void machine_perform(struct executor *machine, const struct program_step *step);
 
 #endif

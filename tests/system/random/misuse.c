@@ -7,7 +7,7 @@ enum {
     LASTING_USES = 6
 };
 
-static int call_wrongly(const struct call *call)
+static int call_wrongly(const struct step_call *call)
 {
     size_t too_much = (BUFFER_WORDS - call->step->dst.first) * sizeof(word) + 1;
     word source[BUFFER_WORDS + 1] = {0};
@@ -30,7 +30,7 @@ static int call_wrongly(const struct call *call)
     }
 }
 
-static int share(const struct call *call)
+static int share(const struct step_call *call)
 {
     void *memory = call->machine->allocations[call->step->dst.buffer];
     cudaIpcMemHandle_t handle;
@@ -47,9 +47,9 @@ static int share(const struct call *call)
     }
 }
 
-static int launch_wrongly(const struct call *call)
+static int launch_wrongly(const struct step_call *call)
 {
-    struct arguments arguments = {.dst = call->dst, .count = 1};
+    struct kernel_args arguments = {.dst = call->dst, .count = 1};
     cudaFunction_t function = NULL;
     MUST(cudaGetFuncBySymbol(&function, kernel_stub(KERNEL_store, true)));
     CUresult refusal = DRIVER(cuLaunchKernel)(function, 1, 1, 1, TOO_MANY_THREADS, 1, 1, 0,
@@ -59,9 +59,10 @@ static int launch_wrongly(const struct call *call)
 }
 
 /* The first version has the same prototype in every toolkit. It refuses device memory. */
-static int advise(const struct call *call)
+static int advise(const struct step_call *call)
 {
-    CUresult (*function)(CUdeviceptr, size_t, CUmem_advise, CUdevice) = kit_driver("cuMemAdvise");
+    CUresult (*function)(CUdeviceptr, size_t, CUmem_advise, CUdevice) =
+        driver_symbol("cuMemAdvise");
     return (int)function((CUdeviceptr)call->dst, call->bytes, CU_MEM_ADVISE_UNSET_READ_MOSTLY, 0);
 }
 
@@ -72,7 +73,7 @@ static CUcontext current_context(void)
     return context;
 }
 
-static CUresult use_plainly(const struct call *call, CUdeviceptr freed)
+static CUresult use_plainly(const struct step_call *call, CUdeviceptr freed)
 {
     CUmemLocation device = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = (int)call->step->device};
     uint64_t host = 0;
@@ -131,7 +132,7 @@ static CUresult use_as_texture(CUdeviceptr freed)
     return result ? result : DRIVER(cuTexObjectDestroy)(texture);
 }
 
-static CUresult use_lastingly(const struct call *call, CUdeviceptr freed)
+static CUresult use_lastingly(const struct step_call *call, CUdeviceptr freed)
 {
     CUcontext context = current_context();
     switch (call->step->value % LASTING_USES) {
@@ -149,7 +150,7 @@ static CUresult use_lastingly(const struct call *call, CUdeviceptr freed)
     }
 }
 
-static int use_freed(const struct call *call)
+static int use_freed(const struct step_call *call)
 {
     void *memory = NULL;
     MUST(cudaMalloc(&memory, call->step->form % 2 ? 1024 : 4000));
@@ -158,9 +159,9 @@ static int use_freed(const struct call *call)
     return (int)(call->step->kind == STEP_USE_FREED ? use_plainly : use_lastingly)(call, freed);
 }
 
-bool perform_misuse(const struct call *call)
+bool perform_misuse(const struct step_call *call)
 {
-    static int (*const functions[STEP_KINDS])(const struct call *) = {
+    static int (*const functions[STEP_KINDS])(const struct step_call *) = {
         [STEP_INVALID] = call_wrongly,         [STEP_SHARE] = share,
         [STEP_FAILED_LAUNCH] = launch_wrongly, [STEP_ADVISE] = advise,
         [STEP_USE_FREED] = use_freed,          [STEP_SHARE_FREED] = use_freed};

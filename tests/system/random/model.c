@@ -7,9 +7,9 @@ struct position {
     step_set self, actual, plain;
 };
 
-void model_start(struct model *model, const struct program *program)
+void model_start(struct order_model *model, const struct program *program)
 {
-    *model = (struct model){.program = program};
+    *model = (struct order_model){.program = program};
     for (unsigned buffer = 0; buffer < program->buffer_count; buffer++) {
         if (1U << program->buffers[buffer].memory & IN_TABLES)
             continue;
@@ -20,7 +20,7 @@ void model_start(struct model *model, const struct program *program)
 }
 
 /* A memset or upload that force mode orders only against users of its own bytes. */
-static bool may_be_routed(const struct program *program, const struct step *step)
+static bool may_be_routed(const struct program *program, const struct program_step *step)
 {
     const struct step_type *type = &step_types[step->kind];
     bool in_default_stream = (type->traits & BLOCKING) ||
@@ -31,14 +31,15 @@ static bool may_be_routed(const struct program *program, const struct step *step
            (memory_at(program, step->dst) & (IN(DEVICE) | IN(POOL) | IN(TABLE)));
 }
 
-static void wait_openly(struct model *model, step_set steps)
+static void wait_openly(struct order_model *model, step_set steps)
 {
     model->actual.host |= steps;
     model->plain.host = model->actual.host;
 }
 
 /* What a call that submits work also waits for. */
-static void hold_the_host(struct model *model, const struct step *step, struct position at)
+static void hold_the_host(struct order_model *model, const struct program_step *step,
+                          struct position at)
 {
     const struct step_type *type = &step_types[step->kind];
     unsigned dst = type->dst_memory ? backing_at(model->program, step->dst) : 0;
@@ -71,7 +72,8 @@ static void hold_the_host(struct model *model, const struct step *step, struct p
     }
 }
 
-static struct position submit(struct model *model, const struct step *step, struct position at)
+static struct position submit(struct order_model *model, const struct program_step *step,
+                              struct position at)
 {
     at.actual = order_submit(&model->actual, step, at.self);
     if (!may_be_routed(model->program, step))
@@ -80,7 +82,8 @@ static struct position submit(struct model *model, const struct step *step, stru
     return at;
 }
 
-static struct position reallocate(struct model *model, const struct step *step, struct position at)
+static struct position reallocate(struct order_model *model, const struct program_step *step,
+                                  struct position at)
 {
     unsigned memory = memory_at(model->program, step->dst);
     if (memory == IN(POOL))
@@ -96,15 +99,15 @@ static struct position reallocate(struct model *model, const struct step *step, 
 
 /* A blocking stream does not answer for later work in the legacy stream, but the legacy stream
  * answers for other threads' work. */
-static void wait_for_stream(struct model *model, struct step *step)
+static void wait_for_stream(struct order_model *model, struct program_step *step)
 {
     step_set covered = order_covered(&model->actual, step);
-    if (step->stream != STREAM_LEGACY || !(model->program->features & WITH_COMPANY))
+    if (step->stream != STREAM_LEGACY || !(model->program->features & WITH_REPLICAS))
         step->finished = !(covered & ~model->actual.host);
     wait_openly(model, covered);
 }
 
-static void reset(struct model *model)
+static void reset(struct order_model *model)
 {
     unsigned step_count = model->step_count;
     model_start(model, model->program);
@@ -112,7 +115,7 @@ static void reset(struct model *model)
 }
 
 /* Follows how much of the device is free, and which synchronise would trim the pool. */
-static void note_capacity(struct model *model, const struct step *step)
+static void note_capacity(struct order_model *model, const struct program_step *step)
 {
     unsigned stream = 1U << order_stream_index(step);
     switch (step->kind) {
@@ -138,7 +141,7 @@ static void note_capacity(struct model *model, const struct step *step)
 }
 
 /* Places a step that touches no memory. False if it is not one of those. */
-static bool place_control(struct model *model, struct step *step, struct position at)
+static bool place_control(struct order_model *model, struct program_step *step, struct position at)
 {
     const struct step_type *type = &step_types[step->kind];
     switch (step->kind) {
@@ -198,7 +201,7 @@ static bool place_control(struct model *model, struct step *step, struct positio
     }
 }
 
-static struct position place_access(struct model *model, const struct step *step,
+static struct position place_access(struct order_model *model, const struct program_step *step,
                                     struct position at)
 {
     if (step->kind == STEP_REALLOCATE)
@@ -210,7 +213,7 @@ static struct position place_access(struct model *model, const struct step *step
     return at;
 }
 
-static bool points_into(const struct step *kernel, struct access written)
+static bool points_into(const struct program_step *kernel, struct access written)
 {
     const struct step_type *type = &step_types[kernel->kind];
     bool by_dst = type->dst_memory && kernel->kind != STEP_STORE_BEFORE &&
@@ -221,8 +224,8 @@ static bool points_into(const struct step *kernel, struct access written)
 }
 
 /* "A write stays ordered against copies of its bytes and kernels handed a pointer into them." */
-static bool force_orders_write(const struct model *model, const struct step *write,
-                               const struct step *other)
+static bool force_orders_write(const struct order_model *model, const struct program_step *write,
+                               const struct program_step *other)
 {
     if (!may_be_routed(model->program, write))
         return false;
@@ -231,26 +234,27 @@ static bool force_orders_write(const struct model *model, const struct step *wri
     return !(step_types[other->kind].traits & KERNEL) || points_into(other, accesses[count - 1]);
 }
 
-static bool force_orders(const struct model *model, const struct step *step, step_set earlier)
+static bool force_orders(const struct order_model *model, const struct program_step *step,
+                         step_set earlier)
 {
     if (step->kind == STEP_HOST_READ || step->kind == STEP_HOST_WRITE || step->kind == STEP_STAGE)
         return true;
     for (; earlier; earlier &= earlier - 1) {
-        const struct step *other = &model->program->steps[__builtin_ctzll(earlier)];
+        const struct program_step *other = &model->program->steps[__builtin_ctzll(earlier)];
         if (!force_orders_write(model, step, other) && !force_orders_write(model, other, step))
             return false;
     }
     return true;
 }
 
-static bool reads_what_it_writes(const struct step *step)
+static bool reads_what_it_writes(const struct program_step *step)
 {
     return step->kind == STEP_MIX || step->kind == STEP_GRAPH_LAUNCH ||
            step->kind == STEP_HOST_FUNCTION;
 }
 
 /* Enters an access, and returns the steps that it conflicts with. */
-static step_set enter(struct model *model, struct access access, step_set self)
+static step_set enter(struct order_model *model, struct access access, step_set self)
 {
     step_set conflicts = 0;
     for (unsigned words = access.words; words; words &= words - 1) {
@@ -264,7 +268,8 @@ static step_set enter(struct model *model, struct access access, step_set self)
     return conflicts & ~self;
 }
 
-static enum verdict judge_accesses(struct model *model, const struct step *step, struct position at)
+static enum legality judge_accesses(struct order_model *model, const struct program_step *step,
+                                    struct position at)
 {
     struct access accesses[ACCESSES_MAX];
     step_set conflicts = 0;
@@ -280,11 +285,11 @@ static enum verdict judge_accesses(struct model *model, const struct step *step,
     if (model->program->contract == CONTRACT_FORCE &&
         !force_orders(model, step, conflicts & ~at.plain))
         return ILLEGAL;
-    return conflicts & ~at.plain ? LEANING : LEGAL;
+    return conflicts & ~at.plain ? SYNC_SENSITIVE : LEGAL;
 }
 
 /* Whether it may write pinned memory later, or wait while the host does, for all that it shows. */
-static bool may_change_pinned(const struct program *program, const struct step *step)
+static bool may_change_pinned(const struct program *program, const struct program_step *step)
 {
     const struct step_type *type = &step_types[step->kind];
     unsigned memory = type->dst_memory ? backing_at(program, step->dst) : 0;
@@ -293,11 +298,11 @@ static bool may_change_pinned(const struct program *program, const struct step *
     return (type->traits & OPAQUE) || ((type->traits & IN_STREAM) && (memory & IN_HOST));
 }
 
-enum verdict model_apply(struct model *model, struct step *step)
+enum legality model_apply(struct order_model *model, struct program_step *step)
 {
     struct position at = {(step_set)1 << model->step_count++, model->actual.host,
                           model->plain.host};
-    enum verdict verdict = LEGAL;
+    enum legality verdict = LEGAL;
     step->finished = false;
     if (!place_control(model, step, at)) {
         verdict = judge_accesses(model, step, place_access(model, step, at));
@@ -307,5 +312,5 @@ enum verdict model_apply(struct model *model, struct step *step)
     model->pinned_may_change |= may_change_pinned(model->program, step);
     if (gate_may_stick(model, step))
         return ILLEGAL;
-    return shows_end_of_barrier(model, step) ? LEANING : verdict;
+    return shows_end_of_barrier(model, step) ? SYNC_SENSITIVE : verdict;
 }

@@ -9,11 +9,12 @@ struct cell {
     step_set readers; /* since then */
 };
 
-struct model {
+struct order_model {
     const struct program *program;
     unsigned step_count;
-    struct order actual;
-    struct order plain; /* what is left without the waits and barriers of memsets and uploads */
+    struct happens_before actual;
+    struct happens_before
+        plain; /* what is left without the waits and barriers of memsets and uploads */
     struct cell cells[BUFFERS_MAX][BUFFER_WORDS];
     struct contents contents[BUFFERS_MAX];
     unsigned events_recorded;
@@ -25,26 +26,27 @@ struct model {
         GRAPH_CAPTURING,
         GRAPH_READY
     } graph_state;
-    struct step graph;
+    struct program_step graph;
 };
 
-enum verdict {
+enum legality {
     ILLEGAL, /* the model is then spoilt: try steps on a copy */
     LEGAL,
-    LEANING /* legal only thanks to a hidden wait or barrier, or to how far one does not reach */
+    SYNC_SENSITIVE /* legal only thanks to a hidden wait or barrier, or to how far one does not
+                      reach */
 };
 
 /* `program` has its buffers, and holds each step that was accepted by the time of the next. */
-void model_start(struct model *model, const struct program *program);
+void model_start(struct order_model *model, const struct program *program);
 
 /* Quick checks that need no copy of the model. */
-bool model_admits(const struct model *model, const struct step *step);
+bool model_admits(const struct order_model *model, const struct program_step *step);
 
 /* For a step that is admitted. Fills in what the host must see. */
-enum verdict model_apply(struct model *model, struct step *step);
+enum legality model_apply(struct order_model *model, struct program_step *step);
 
 /* What a step does to memory, in the order of the program. */
-void model_compute(struct model *model, struct step *step);
+void model_compute(struct order_model *model, struct program_step *step);
 
 /* The words that a step reads and writes. */
 struct access {
@@ -58,13 +60,13 @@ enum {
 };
 
 /* Returns how many there are. That of dst comes last. */
-unsigned model_accesses(const struct model *model, const struct step *step,
+unsigned model_accesses(const struct order_model *model, const struct program_step *step,
                         struct access accesses[ACCESSES_MAX]);
 
 /* Where a defined word of a table says that its address points. */
-struct place model_target(const struct model *model, struct place word_of_table);
+struct operand model_target(const struct order_model *model, struct operand word_of_table);
 
 /* Whether the two words there are halves of one address. */
-bool model_holds_address(const struct model *model, struct place slot);
+bool model_holds_address(const struct order_model *model, struct operand slot);
 
 #endif

@@ -1,16 +1,16 @@
 #include "system/random/order.h"
 
-unsigned order_stream_index(const struct step *step)
+unsigned order_stream_index(const struct program_step *step)
 {
     return step->stream + (step->stream == STREAM_PER_THREAD ? step->thread : 0);
 }
 
-step_set *order_stream(struct order *order, const struct step *step)
+step_set *order_stream(struct happens_before *order, const struct program_step *step)
 {
     return &order->devices[step->device].streams[order_stream_index(step)];
 }
 
-static void extend(struct order *order, const struct step *step, step_set steps)
+static void extend(struct happens_before *order, const struct program_step *step, step_set steps)
 {
     struct device_order *device = &order->devices[step->device];
     *order_stream(order, step) |= steps;
@@ -19,7 +19,7 @@ static void extend(struct order *order, const struct step *step, step_set steps)
         device->blocking |= steps;
 }
 
-step_set order_submit(struct order *order, const struct step *step, step_set self)
+step_set order_submit(struct happens_before *order, const struct program_step *step, step_set self)
 {
     step_set before = order->host | order_covered(order, step);
     if (stream_blocks(step->stream))
@@ -29,12 +29,12 @@ step_set order_submit(struct order *order, const struct step *step, step_set sel
 }
 
 /* Not counted as a barrier, since a driver may drop a wait for an event that has happened. */
-void order_wait_event(struct order *order, const struct step *step, step_set self)
+void order_wait_event(struct happens_before *order, const struct program_step *step, step_set self)
 {
     extend(order, step, order->events[step->event] | self);
 }
 
-step_set order_covered(struct order *order, const struct step *step)
+step_set order_covered(struct happens_before *order, const struct program_step *step)
 {
     if (step->stream == STREAM_LEGACY)
         return order->devices[step->device].blocking;

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Each set holds the steps that are sure to have ended by that point. */
-struct order {
+struct happens_before {
     step_set host;
     struct device_order {
         step_set streams[ORDER_STREAMS];
@@ -20,15 +20,15 @@ struct order {
     step_set events[EVENTS];
 };
 
-unsigned order_stream_index(const struct step *step);
-step_set *order_stream(struct order *order, const struct step *step);
+unsigned order_stream_index(const struct program_step *step);
+step_set *order_stream(struct happens_before *order, const struct program_step *step);
 
 /* Queues a step in its stream, and returns what ends before it starts. */
-step_set order_submit(struct order *order, const struct step *step, step_set self);
+step_set order_submit(struct happens_before *order, const struct program_step *step, step_set self);
 
-void order_wait_event(struct order *order, const struct step *step, step_set self);
+void order_wait_event(struct happens_before *order, const struct program_step *step, step_set self);
 
 /* What a synchronise of the step's stream is sure to cover. */
-step_set order_covered(struct order *order, const struct step *step);
+step_set order_covered(struct happens_before *order, const struct program_step *step);
 
 #endif

@@ -12,20 +12,21 @@ enum {
     SLOW_QUERIES = 2000
 };
 
-void call_launch(const struct call *call, enum kernel kernel, struct arguments arguments)
+void call_launch(const struct step_call *call, enum test_kernel kernel,
+                 struct kernel_args arguments)
 {
     arguments.count = call->step->count;
     arguments.delay_us = call->step->slow ? DELAY_US : 0;
-    MUST(kit_launch(kernel, call->step->form % 3 == 0, call->stream, arguments));
+    MUST(launch_kernel(kernel, call->step->form % 3 == 0, call->stream, arguments));
 }
 
-void call_note(const struct call *call, int result)
+void call_note(const struct step_call *call, int result)
 {
     call->machine->codes = call->machine->codes * 1009 + 1 + (word)result;
 }
 
 /* Not at the end of the capture, which may be beside a gate: on a GPU this may wait for kernels. */
-static cudaGraphExec_t instantiated(struct machine *machine)
+static cudaGraphExec_t instantiated(struct executor *machine)
 {
     if (!machine->captured)
         return machine->graph;
@@ -37,13 +38,13 @@ static cudaGraphExec_t instantiated(struct machine *machine)
     return machine->graph;
 }
 
-static void perform_kernel(const struct call *call)
+static void perform_kernel(const struct step_call *call)
 {
-    const struct step *step = call->step;
+    const struct program_step *step = call->step;
     const struct step_type *type = &step_types[step->kind];
-    struct arguments usual = {.dst = type->dst_memory ? call->dst : NULL,
-                              .src = type->src_memory ? call->src : NULL,
-                              .value = step->value};
+    struct kernel_args usual = {.dst = type->dst_memory ? call->dst : NULL,
+                                .src = type->src_memory ? call->src : NULL,
+                                .value = step->value};
     switch (step->kind) {
     case STEP_STORE_BEFORE:
         usual.dst += step->count;
@@ -56,14 +57,14 @@ static void perform_kernel(const struct call *call)
         call_launch(call, KERNEL_load_through, usual);
         break;
     case STEP_STORE_UNSEEN:
-        call_launch(call, KERNEL_mark, (struct arguments){.value = ~(uint64_t)call->dst});
+        call_launch(call, KERNEL_mark, (struct kernel_args){.value = ~(uint64_t)call->dst});
         break;
     case STEP_READ_VARIABLE:
         call_launch(call, KERNEL_read_variable,
-                    (struct arguments){.dst = call->dst, .value = step->src.first});
+                    (struct kernel_args){.dst = call->dst, .value = step->src.first});
         break;
     case STEP_WRITE_VARIABLE:
-        call_launch(call, KERNEL_write_variable, (struct arguments){.value = step->value});
+        call_launch(call, KERNEL_write_variable, (struct kernel_args){.value = step->value});
         break;
     case STEP_GRAPH_LAUNCH:
         MUST(cudaGraphLaunch(instantiated(call->machine), call->stream));
@@ -76,22 +77,22 @@ static void perform_kernel(const struct call *call)
 /* Driver 580 reads a small pinned source during the call if the copy's own stream is idle, even
  * when the legacy stream's barrier should put the copy behind work that writes it. That is so with
  * no library loaded, so the stream is given something to do first. */
-static void keep_from_reading_early(const struct call *call)
+static void keep_from_reading_early(const struct step_call *call)
 {
     const struct program *program = call->machine->program;
     if (program->for_gpu && (backing_at(program, call->step->src) & IN_PINNED))
-        MUST(kit_launch(KERNEL_nothing, false, call->stream, (struct arguments){0}));
+        MUST(launch_kernel(KERNEL_nothing, false, call->stream, (struct kernel_args){0}));
 }
 
-static void fill_source(const struct step *step, volatile word *source)
+static void fill_source(const struct program_step *step, volatile word *source)
 {
     for (unsigned i = 0; i < step->count; i++)
         source[i] = source_word(step, i);
 }
 
-static void perform_upload(const struct call *call)
+static void perform_upload(const struct step_call *call)
 {
-    const struct step *step = call->step;
+    const struct program_step *step = call->step;
     enum memory memory = call->machine->program->buffers[step->dst.buffer].memory;
     word *source = call->pending->source;
     fill_source(step, source);
@@ -104,9 +105,9 @@ static void perform_upload(const struct call *call)
     memset(source, 0xee, call->bytes);
 }
 
-static void perform_read(const struct call *call)
+static void perform_read(const struct step_call *call)
 {
-    const struct step *step = call->step;
+    const struct program_step *step = call->step;
     enum cudaMemcpyKind kind = step->form % 4 ? cudaMemcpyDeviceToHost : cudaMemcpyDefault;
     word seen[BUFFER_WORDS] = {0};
     if (step->kind == STEP_HOST_READ)
@@ -125,7 +126,7 @@ static void run_host_function(void *pointer)
 }
 
 /* A simulated gate never gives up, so the host has to. */
-static bool may_ask_again(const struct machine *machine, unsigned queries)
+static bool may_ask_again(const struct executor *machine, unsigned queries)
 {
     if (!machine->gate || queries < QUICK_QUERIES)
         return true;
@@ -133,9 +134,9 @@ static bool may_ask_again(const struct machine *machine, unsigned queries)
     return queries < QUICK_QUERIES + SLOW_QUERIES;
 }
 
-static void perform_query(const struct call *call)
+static void perform_query(const struct step_call *call)
 {
-    const struct step *step = call->step;
+    const struct program_step *step = call->step;
     cudaError_t query = cudaSuccess;
     unsigned queries = 0;
     do {
@@ -146,7 +147,7 @@ static void perform_query(const struct call *call)
     MUST(query);
 }
 
-static void end_capture(struct machine *machine)
+static void end_capture(struct executor *machine)
 {
     cudaGraph_t unused = machine->captured;
     MUST(cudaStreamEndCapture(machine->capturing, &machine->captured));
@@ -154,9 +155,9 @@ static void end_capture(struct machine *machine)
         MUST(cudaGraphDestroy(unused));
 }
 
-static bool perform_transfer(const struct call *call)
+static bool perform_transfer(const struct step_call *call)
 {
-    const struct step *step = call->step;
+    const struct program_step *step = call->step;
     int byte = (int)(step->value % 256);
     switch (step->kind) {
     case STEP_MEMSET:
@@ -210,7 +211,7 @@ static bool perform_transfer(const struct call *call)
     }
 }
 
-static bool perform_wait(const struct call *call)
+static bool perform_wait(const struct step_call *call)
 {
     switch (call->step->kind) {
     case STEP_RECORD:
@@ -237,10 +238,10 @@ static bool perform_wait(const struct call *call)
     }
 }
 
-static void perform_control(const struct call *call)
+static void perform_control(const struct step_call *call)
 {
-    struct machine *machine = call->machine;
-    const struct step *step = call->step;
+    struct executor *machine = call->machine;
+    const struct program_step *step = call->step;
     switch (step->kind) {
     case STEP_REALLOCATE:
         machine_reallocate(machine, step);
@@ -275,11 +276,11 @@ static void perform_control(const struct call *call)
     }
 }
 
-void machine_perform(struct machine *machine, const struct step *step)
+void machine_perform(struct executor *machine, const struct program_step *step)
 {
     const struct step_type *type = &step_types[step->kind];
     use_device(step->device);
-    struct call call = {
+    struct step_call call = {
         .machine = machine,
         .step = step,
         .pending = &machine->pending[step - machine->program->steps],

@@ -12,18 +12,18 @@ static void print_stream(unsigned stream, FILE *file)
         fprintf(file, " %sblocking%u", stream_blocks(stream) ? "" : "non_", stream);
 }
 
-static void print_place(const struct program *program, const struct step *step, const char *role,
-                        struct place place, FILE *file)
+static void print_place(const struct program *program, const struct program_step *step,
+                        const char *role, struct operand place, FILE *file)
 {
     static const char *const names[] = {"device", "pool",       "symbol",       "heap",
                                         "pinned", "registered", "managed",      "pageable",
                                         "table",  "outbox",     "pinned_table", "managed_table"};
-    const struct buffer *buffer = &program->buffers[place.buffer];
+    const struct buffer_spec *buffer = &program->buffers[place.buffer];
     fprintf(file, " %s=%s%u[%u:%u]", role, buffer->pitched ? "pitched" : names[buffer->memory],
             place.buffer, place.first, place.first + step_words(program, step, place));
 }
 
-static void print_step(const struct program *program, const struct step *step, FILE *file)
+static void print_step(const struct program *program, const struct program_step *step, FILE *file)
 {
     const struct step_type *type = &step_types[step->kind];
     if (program->features & WITH_THREADS)
@@ -49,7 +49,7 @@ void program_print(const struct program *program, FILE *file)
     static const char *const contracts[] = {"safe", "overlap", "force"};
     fprintf(file, "program %" PRIu64 ", correct up to %s mode%s:\n", program->seed,
             contracts[program->contract],
-            program->features & WITH_COMPANY ? ", on several threads at once" : "");
+            program->features & WITH_REPLICAS ? ", on several threads at once" : "");
     for (unsigned i = 0; i < program->step_count; i++) {
         fprintf(file, "%4u ", i);
         print_step(program, &program->steps[i], file);

@@ -12,7 +12,7 @@ word initial_word(unsigned buffer, unsigned index)
 }
 
 /* Some uploads are of one repeated word. */
-word source_word(const struct step *step, unsigned index)
+word source_word(const struct program_step *step, unsigned index)
 {
     return step->value + (step->value % 4 ? index : 0);
 }
@@ -25,19 +25,20 @@ word checksum(const volatile word *words, unsigned count)
     return sum;
 }
 
-void host_function_effect(const struct step *step, volatile word *dst)
+void host_function_effect(const struct program_step *step, volatile word *dst)
 {
     for (unsigned i = 0; i < step->count; i++)
         dst[i] = dst[i] * 17 + step->value;
 }
 
-unsigned step_words(const struct program *program, const struct step *step, struct place place)
+unsigned step_words(const struct program *program, const struct program_step *step,
+                    struct operand place)
 {
     return (memory_at(program, place) & IN_TABLES) && step->kind != STEP_PUBLISH_HALF ? 2
                                                                                       : step->count;
 }
 
-unsigned row_width(const struct step *step)
+unsigned row_width(const struct program_step *step)
 {
     return 1 + step->form % (ROW_WORDS - 1);
 }

@@ -39,8 +39,8 @@ enum feature {
     WITH_GRAPHS = 1 << 9,
     WITH_GATES = 1 << 10,
     WITH_INVALID = 1 << 11,
-    WITH_THREADS = 1 << 12, /* steps pass from thread to thread */
-    WITH_COMPANY = 1 << 13, /* several threads each run a copy of the program at once */
+    WITH_THREADS = 1 << 12,  /* steps pass from thread to thread */
+    WITH_REPLICAS = 1 << 13, /* several threads each run a copy of the program at once */
     WITH_DEVICES = 1 << 14,
     WITH_RESET = 1 << 15,
     WITH_SHARING = 1 << 16,
@@ -90,7 +90,7 @@ enum memory {
 #define IN_STAGING (IN(PINNED_TABLE) | IN(MANAGED_TABLE))
 #define IN_TABLES (IN(TABLE) | IN(OUTBOX) | IN_STAGING)
 
-enum stream {
+enum stream_slot {
     STREAM_LEGACY,
     STREAM_BLOCKING,
     STREAM_NON_BLOCKING = STREAM_BLOCKING + 3,
@@ -130,14 +130,14 @@ struct step_type {
 
 extern const struct step_type step_types[STEP_KINDS];
 
-struct place {
+struct operand {
     unsigned buffer, first;
 };
 
-struct step {
+struct program_step {
     enum step_kind kind;
     unsigned thread, device, stream, event;
-    struct place dst, src;
+    struct operand dst, src;
     unsigned count;
     word value;
     unsigned form; /* chooses among calls with the same effect */
@@ -147,7 +147,7 @@ struct step {
     bool finished; /* a query must succeed at once */
 };
 
-struct buffer {
+struct buffer_spec {
     enum memory memory;
     unsigned device;
     unsigned bytes; /* of the allocation, whose last words are the ones in use */
@@ -165,18 +165,19 @@ struct program {
     enum contract contract;
     unsigned features;
     unsigned buffer_count, step_count;
-    struct buffer buffers[BUFFERS_MAX];
-    struct step steps[STEPS_MAX];
+    struct buffer_spec buffers[BUFFERS_MAX];
+    struct program_step steps[STEPS_MAX];
     struct contents final[BUFFERS_MAX];
 };
 
 /* What the model and a run have to agree on. */
 word initial_word(unsigned buffer, unsigned index);
-word source_word(const struct step *step, unsigned index);
+word source_word(const struct program_step *step, unsigned index);
 word checksum(const volatile word *words, unsigned count);
-void host_function_effect(const struct step *step, volatile word *dst);
-unsigned step_words(const struct program *program, const struct step *step, struct place place);
-unsigned row_width(const struct step *step);
+void host_function_effect(const struct program_step *step, volatile word *dst);
+unsigned step_words(const struct program *program, const struct program_step *step,
+                    struct operand place);
+unsigned row_width(const struct program_step *step);
 unsigned event_device(const struct program *program, unsigned event);
 bool stream_blocks(unsigned stream);
 
@@ -184,12 +185,12 @@ bool stream_blocks(unsigned stream);
 enum memory backing(enum memory memory);
 
 /* IN(...) for the memory at a place, and for its backing. */
-static inline unsigned memory_at(const struct program *program, struct place place)
+static inline unsigned memory_at(const struct program *program, struct operand place)
 {
     return 1U << program->buffers[place.buffer].memory;
 }
 
-static inline unsigned backing_at(const struct program *program, struct place place)
+static inline unsigned backing_at(const struct program *program, struct operand place)
 {
     return 1U << backing(program->buffers[place.buffer].memory);
 }

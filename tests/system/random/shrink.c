@@ -16,10 +16,10 @@ static char *failure_of(struct batch *batch, bool by_codes)
 {
     struct batch plain = *batch;
     plain.mode = RUN_BARE;
-    struct outcome bare = by_codes ? batch_run(&plain, NULL) : (struct outcome){0};
+    struct batch_result bare = by_codes ? batch_run(&plain, NULL) : (struct batch_result){0};
     char *failure = NULL;
     for (unsigned i = 0; i < (batch->gpu ? 1 : ORDERS) && !failure; i++) {
-        struct outcome outcome = batch_run(batch, by_codes ? &bare : NULL);
+        struct batch_result outcome = batch_run(batch, by_codes ? &bare : NULL);
         failure = outcome.failure;
         free(outcome.results);
         if (!failure)
@@ -29,7 +29,7 @@ static char *failure_of(struct batch *batch, bool by_codes)
     return failure;
 }
 
-struct search {
+struct shrinker {
     struct batch batch;
     struct program whole;
     char *failure;
@@ -37,7 +37,7 @@ struct search {
     time_t deadline;
 };
 
-static bool try_without(struct search *search, step_set steps)
+static bool try_without(struct shrinker *search, step_set steps)
 {
     if (!(search->batch.steps & steps) || (search->batch.gpu && time(NULL) > search->deadline))
         return false;
@@ -53,7 +53,7 @@ static bool try_without(struct search *search, step_set steps)
     return true;
 }
 
-static bool remove_runs(struct search *search, unsigned length)
+static bool remove_runs(struct shrinker *search, unsigned length)
 {
     bool removed = false;
     for (unsigned end = STEPS_MAX; end > 0; end -= length)
@@ -61,13 +61,13 @@ static bool remove_runs(struct search *search, unsigned length)
     return removed;
 }
 
-unsigned shrink_and_print(struct batch batch, const struct outcome *outcome, FILE *file)
+unsigned shrink_and_print(struct batch batch, const struct batch_result *outcome, FILE *file)
 {
     fprintf(file, "FAILED program %" PRIu64 " in %s: %s  in its batch: ", outcome->failed_seed,
             run_mode_names[batch.mode], outcome->failure);
     batch_print(&batch, file);
 
-    struct search search = {
+    struct shrinker search = {
         .batch = batch, .by_codes = outcome->by_codes, .deadline = time(NULL) + TIME_LIMIT_S};
     search.batch.first = outcome->failed_seed;
     search.batch.count = 1;

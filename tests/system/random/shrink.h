@@ -6,6 +6,6 @@
 
 /* Prints the failure and its short program. Returns the number of steps left, or STEPS_MAX if the
  * program does not fail without the rest of its batch. */
-unsigned shrink_and_print(struct batch batch, const struct outcome *outcome, FILE *file);
+unsigned shrink_and_print(struct batch batch, const struct batch_result *outcome, FILE *file);
 
 #endif

@@ -19,7 +19,7 @@ START_TEST(programs_agree_in_every_mode)
     ck_assert_uint_eq(campaign.tallies[RUN_SAFE].programs, PROGRAMS);
     /* A run that rewrites nothing proves nothing. */
     for (enum run_mode mode = RUN_SAFE; mode < RUN_MODES; mode++) {
-        const struct tally *tally = &campaign.tallies[mode];
+        const struct batch_counts *tally = &campaign.tallies[mode];
         ck_assert_uint_gt(tally->programs, PROGRAMS / 5);
         ck_assert_uint_gt(tally->rewritten, tally->programs * 3 / 4);
         if (mode == RUN_SAFE)
@@ -84,13 +84,13 @@ static const struct ordering {
     enum step_kind between;
     unsigned second_stream;
     enum contract contract;
-    enum verdict verdict;
+    enum legality verdict;
 } orderings[] = {
     {STREAM_BLOCKING, STEP_MIX, STREAM_BLOCKING + 1, CONTRACT_SAFE, LEGAL},
-    {STREAM_BLOCKING, STEP_MEMSET, STREAM_BLOCKING + 1, CONTRACT_OVERLAP, LEANING},
+    {STREAM_BLOCKING, STEP_MEMSET, STREAM_BLOCKING + 1, CONTRACT_OVERLAP, SYNC_SENSITIVE},
     {STREAM_BLOCKING, STEP_MEMSET, STREAM_BLOCKING + 1, CONTRACT_FORCE, ILLEGAL},
     {STREAM_BLOCKING, STEP_MEMSET, STREAM_NON_BLOCKING, CONTRACT_SAFE, ILLEGAL},
-    {STREAM_BLOCKING, STEP_UPLOAD, STREAM_NON_BLOCKING, CONTRACT_SAFE, LEANING},
+    {STREAM_BLOCKING, STEP_UPLOAD, STREAM_NON_BLOCKING, CONTRACT_SAFE, SYNC_SENSITIVE},
     {STREAM_NON_BLOCKING, STEP_UPLOAD, STREAM_BLOCKING, CONTRACT_SAFE, ILLEGAL},
     {STREAM_NON_BLOCKING, STEP_SYNC_STREAM, STREAM_LEGACY, CONTRACT_SAFE, ILLEGAL},
     {STREAM_NON_BLOCKING, STEP_REALLOCATE, STREAM_BLOCKING, CONTRACT_FORCE, LEGAL},
@@ -107,7 +107,7 @@ START_TEST(model_knows_what_orders_two_kernels)
             {.kind = ordering->between, .dst.buffer = 1, .src.buffer = 1, .count = 1},
             {.kind = STEP_MIX, .stream = ordering->second_stream, .count = 1},
         }};
-    struct model model;
+    struct order_model model;
     model_start(&model, &program);
     ck_assert_int_eq(model_apply(&model, &program.steps[0]), LEGAL);
     ck_assert_int_eq(model_apply(&model, &program.steps[1]), LEGAL);
@@ -119,10 +119,10 @@ END_TEST
 static const struct gating {
     enum step_kind first, second;
     unsigned stream;
-    enum verdict verdict;
+    enum legality verdict;
 } gatings[] = {
-    {STEP_PAUSE, STEP_SYNC_STREAM, STREAM_BLOCKING + 1, LEANING},
-    {STEP_FAILED_LAUNCH, STEP_QUERY_STREAM, STREAM_BLOCKING + 1, LEANING},
+    {STEP_PAUSE, STEP_SYNC_STREAM, STREAM_BLOCKING + 1, SYNC_SENSITIVE},
+    {STEP_FAILED_LAUNCH, STEP_QUERY_STREAM, STREAM_BLOCKING + 1, SYNC_SENSITIVE},
     {STEP_MIX, STEP_SYNC_STREAM, STREAM_BLOCKING + 1, ILLEGAL},
     {STEP_MIX, STEP_SYNC_STREAM, STREAM_NON_BLOCKING, LEGAL},
     {STEP_PAUSE, STEP_SYNC_STREAM, STREAM_LEGACY, ILLEGAL},
@@ -139,7 +139,7 @@ START_TEST(model_knows_what_is_behind_a_gate)
                                   {.kind = gating->first, .stream = gating->stream, .count = 1},
                                   {.kind = gating->second, .stream = gating->stream},
                               }};
-    struct model model;
+    struct order_model model;
     model_start(&model, &program);
     for (unsigned i = 0; i < 3; i++)
         ck_assert_int_eq(model_apply(&model, &program.steps[i]), LEGAL);

@@ -16,8 +16,8 @@ enum {
 struct helper {
     pthread_t thread;
     sem_t start, done;
-    struct machine *machine;
-    const struct step *step; /* NULL to end */
+    struct executor *machine;
+    const struct program_step *step; /* NULL to end */
 };
 
 static void *help(void *pointer)
@@ -30,7 +30,8 @@ static void *help(void *pointer)
     return NULL;
 }
 
-static void hand_over(struct helper *helper, struct machine *machine, const struct step *step)
+static void hand_over(struct helper *helper, struct executor *machine,
+                      const struct program_step *step)
 {
     if (!helper->machine) {
         helper->machine = machine;
@@ -45,13 +46,13 @@ static void hand_over(struct helper *helper, struct machine *machine, const stru
 
 static word run(const struct program *program, bool marks_steps)
 {
-    struct machine machine = {.program = program};
+    struct executor machine = {.program = program};
     struct helper helpers[THREADS_MAX] = {0};
     machine_start(&machine);
     if (marks_steps)
         fputs(STEPS_BEGIN, stderr);
-    for (const struct step *step = program->steps; step < program->steps + program->step_count;
-         step++) {
+    for (const struct program_step *step = program->steps;
+         step < program->steps + program->step_count; step++) {
         if (step->thread == 0)
             machine_perform(&machine, step);
         else
@@ -66,19 +67,19 @@ static word run(const struct program *program, bool marks_steps)
     return machine.codes;
 }
 
-static void *keep_company(void *program)
+static void *run_replica(void *program)
 {
     run(program, false);
     return NULL;
 }
 
 /* The copies share nothing, and each other's barriers can only add to their order. */
-static word run_with_company(struct program *program)
+static word run_with_replicas(struct program *program)
 {
     pthread_t others[THREADS_MAX];
-    size_t count = program->features & WITH_COMPANY ? THREADS_MAX : 0;
+    size_t count = program->features & WITH_REPLICAS ? THREADS_MAX : 0;
     for (size_t i = 0; i < count; i++)
-        MUST(pthread_create(&others[i], NULL, keep_company, program));
+        MUST(pthread_create(&others[i], NULL, run_replica, program));
     word codes = run(program, true);
     for (size_t i = 0; i < count; i++)
         MUST(pthread_join(others[i], NULL));
@@ -87,7 +88,7 @@ static word run_with_company(struct program *program)
 
 /* The library starts to use its mailbox only after many read-backs. The word stays allocated, which
  * spares the driver from mapping and unmapping a page for each program. */
-static void earn_the_mailbox(void)
+static void warm_up_readbacks(void)
 {
     word *x = device_words(1);
     for (word round = 0; round < MAILBOX_ROUNDS; round++) {
@@ -101,7 +102,7 @@ static void start_devices(bool gpu)
 {
     if (!gpu) {
         use_device(1);
-        kit_load_kernels();
+        load_kernels();
     }
     use_device(0);
     instruments_start();
@@ -121,14 +122,14 @@ int main(int argc, char **argv)
     kernels_register();
     start_devices(gpu);
     if (first / batch_size(gpu) % 2 == 0)
-        earn_the_mailbox();
+        warm_up_readbacks();
 
     for (uint64_t i = 0; i < count; i++) {
         struct program program;
         program_generate(&program, first + i, gpu);
         if (argc == 6)
             program_keep(&program, strtoull(argv[5], NULL, 0));
-        word codes = program.contract >= contract ? run_with_company(&program) : 0;
+        word codes = program.contract >= contract ? run_with_replicas(&program) : 0;
         if (program.contract >= contract)
             printf(RESULT_LINE, program.seed, codes);
     }

@@ -21,9 +21,10 @@ const char *program(const char *name)
 
 int record(const char *const argv[], const char *const env[])
 {
-    struct launch launch = {.variables = {"ASYNCFILL_OUTPUT=run.rec", "ASYNCFILL_MODE=observe"},
-                            .preloads = {LIBRARY},
-                            .libraries = {SIM_DRIVER}};
+    struct launch_spec launch = {
+        .variables = {"ASYNCFILL_OUTPUT=run.rec", "ASYNCFILL_MODE=observe"},
+        .preloads = {LIBRARY},
+        .libraries = {SIM_DRIVER}};
     while (*argv)
         launch_add(&launch, "%s", *argv++);
     while (env && *env)
@@ -36,7 +37,7 @@ int record(const char *const argv[], const char *const env[])
 
 struct child command(const char *const arguments[])
 {
-    struct launch launch = {.arguments = {build_path("bin/asyncfill")}};
+    struct launch_spec launch = {.arguments = {build_path("bin/asyncfill")}};
     while (*arguments)
         launch_add(&launch, "%s", *arguments++);
     return run_child(&launch);

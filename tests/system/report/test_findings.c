@@ -134,7 +134,7 @@ END_TEST
 
 static bool have_mpirun(void)
 {
-    bool found = run_child(&(struct launch){.arguments = {"mpirun", "--version"}}).status == 0;
+    bool found = run_child(&(struct launch_spec){.arguments = {"mpirun", "--version"}}).status == 0;
     if (!found)
         test_skip("the test that needs mpirun");
     return found;

@@ -3,13 +3,13 @@ target_include_directories(scenario_table PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(scenario_table PUBLIC asyncfill_strict PRIVATE asyncfill_cuda_headers)
 
 set(sources addresses advice any_call borrowing capture common errors frees held_calls in_flight
-            interleavings lifetime main paying quiet readbacks releases routing shapes sharing syncs
-            threads uploads uses window)
+            interleavings lifetime main paying quiet readbacks releases routing second_thread shapes
+            sharing syncs threads uploads uses)
 list(TRANSFORM sources REPLACE ".+" "program/\\0.c")
 add_library(scenarios OBJECT ${sources})
-target_link_libraries(scenarios PUBLIC kit scenario_table)
+target_link_libraries(scenarios PUBLIC cuda_harness scenario_table)
 add_library(scenarios_per_thread OBJECT ${sources})
-target_link_libraries(scenarios_per_thread PUBLIC kit_per_thread scenario_table)
+target_link_libraries(scenarios_per_thread PUBLIC cuda_harness_per_thread scenario_table)
 
 add_library(scenario_trials STATIC suite/plan.c suite/trial.c)
 target_link_libraries(scenario_trials PUBLIC scenario_table test_harness)

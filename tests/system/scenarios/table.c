@@ -3,7 +3,7 @@
 #include <cuda.h>
 #include <string.h>
 
-const struct row rows[] = {
+const struct scenario rows[] = {
 #define SCENARIO(id, ...) {.name = #id, .modes = __VA_ARGS__},
 #define AGAIN(id, ...) {.name = #id, .again = true, .modes = __VA_ARGS__},
 #include "system/scenarios/scenarios.def"
@@ -13,7 +13,7 @@ const struct row rows[] = {
 
 const size_t row_count = sizeof rows / sizeof *rows;
 
-const struct row *row_named(const char *name)
+const struct scenario *row_named(const char *name)
 {
     for (size_t i = 0; i < row_count; i++)
         if (strcmp(rows[i].name, name) == 0)

@@ -10,7 +10,7 @@
 #define SKIPPED_LINE "skipped for want of "
 #define PASSED_LINE "passed %s\n"
 
-enum mode {
+enum scenario_mode {
     BARE = 1 << 0, /* nothing is preloaded */
     OFF = 1 << 1,
     OBSERVE = 1 << 2,
@@ -41,7 +41,7 @@ enum {
     ROW_ENV_MAX = 3
 };
 
-struct row {
+struct scenario {
     const char *name;
     bool again;
     unsigned modes; /* those in which it must pass */
@@ -55,10 +55,10 @@ struct row {
     const char *omits;    /* some text, never */
 };
 
-extern const struct row rows[];
+extern const struct scenario rows[];
 extern const size_t row_count;
 
 /* The first row with that name, or NULL. */
-const struct row *row_named(const char *name);
+const struct scenario *row_named(const char *name);
 
 #endif

@@ -4,7 +4,7 @@ enum {
     TIMEOUT_SECONDS = 60
 };
 
-struct fixture f;
+struct context_fixture f;
 
 static uint32_t *word(struct sim_launch *launch, size_t index)
 {

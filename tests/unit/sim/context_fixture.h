@@ -10,7 +10,7 @@
 #define RETURNS(call, error) ck_assert_int_eq(call, error)
 #define OK(call) RETURNS(call, CUDA_SUCCESS)
 
-extern struct fixture {
+extern struct context_fixture {
     CUcontext context;
     CUmodule module;
     CUstream blocking[2], non_blocking[2];

@@ -1,7 +1,7 @@
 /* Which copies and memsets hold the host. */
 #include "context_fixture.h"
 
-enum place {
+enum operand_memory {
     DEVICE,
     PINNED,
     MANAGED,
@@ -15,7 +15,7 @@ enum left {
     BOTH
 };
 
-static CUdeviceptr word_in(enum place place)
+static CUdeviceptr word_in(enum operand_memory place)
 {
     static uint32_t pageable;
     CUdeviceptr address = (uintptr_t)&pageable;
@@ -27,7 +27,7 @@ static CUdeviceptr word_in(enum place place)
 }
 
 static const struct {
-    enum place to, from;
+    enum operand_memory to, from;
     enum left blocking, async;
 } copies[] = {
     {DEVICE, PAGEABLE, ITSELF, BOTH},     {DEVICE, PINNED, NOTHING, BOTH},
@@ -51,7 +51,7 @@ START_TEST(copy_holds_the_host_as_documented)
 
 START_TEST(memset_holds_the_host_if_it_can_see_the_memory)
 {
-    CUdeviceptr to = word_in((enum place)_i);
+    CUdeviceptr to = word_in((enum operand_memory)_i);
     store(NULL, f.x, 1);
     OK(cuMemsetD8(to, 1, 1));
     ck_assert_uint_eq(sim_count(SIM_UNFINISHED), _i == DEVICE ? BOTH : NOTHING);

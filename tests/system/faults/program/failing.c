@@ -7,10 +7,10 @@
 static bool failing_host;
 static int failure = CUDA_ERROR_OUT_OF_MEMORY;
 
-static int tell(const struct story *story, unsigned nth)
+static int run_once(const struct workload *workload, unsigned nth)
 {
     (void)nth;
-    story->tell();
+    workload->run();
     return sweep_was_reached() ? EXIT_SUCCESS : EXIT_NOT_REACHED;
 }
 
@@ -19,14 +19,14 @@ static int fail_if_due(const char *symbol, const void *caller)
     return is_own_call(symbol, caller) && sweep_is_due(symbol, caller) ? failure : CUDA_SUCCESS;
 }
 
-void fail_each_driver_call(const struct story *story)
+void fail_each_driver_call(const struct workload *workload)
 {
     static const struct sim_watcher watcher = {.before = fail_if_due};
     const char *given = getenv("FAILURE");
     if (given)
         failure = (int)strtol(given, NULL, 10);
     sim_watch(&watcher);
-    sweep(story, tell);
+    sweep(workload, run_once);
 }
 
 bool host_allocation_fails(const char *function)
@@ -34,23 +34,23 @@ bool host_allocation_fails(const char *function)
     return failing_host && sweep_is_due(function, NULL);
 }
 
-void fail_each_allocation(const struct story *story)
+void fail_each_allocation(const struct workload *workload)
 {
     failing_host = true;
-    sweep(story, tell);
+    sweep(workload, run_once);
 }
 
-/* The fault may come late, but before any wrong value does, and before the story is over. */
-static int tell_with_fault(const struct story *story, unsigned nth)
+/* The fault may come late, but before any wrong value does, and before the workload is over. */
+static int run_with_fault(const struct workload *workload, unsigned nth)
 {
     mix_fault_at(nth);
-    story->tell();
+    workload->run();
     if (mix_has_faulted())
         fail("the fault was never returned");
     return EXIT_NOT_REACHED;
 }
 
-void fault_each_kernel(const struct story *story)
+void fault_each_kernel(const struct workload *workload)
 {
-    sweep(story, tell_with_fault);
+    sweep(workload, run_with_fault);
 }

@@ -1,4 +1,4 @@
-/* Holds the story's thread just before or just after one driver call, while a second thread does
+/* Holds the workload's thread just before or just after one driver call, while a second thread does
  * its part. So each trial is one interleaving, and the same one every time. */
 #include "program.h"
 
@@ -15,48 +15,48 @@ enum {
     NAP_US = 50
 };
 
-static void (*intrude)(void);
+static void (*second_thread)(void);
 static bool must_never_wait;
 static bool started;
 static pthread_t thread;
 static atomic_long thread_id;
 static atomic_bool done;
-static sem_t prepared, let_in, story_over;
+static sem_t prepared, let_in, workload_over;
 
 /* The library's own calls that wait for the GPU. */
 static const char *const waiting_calls[] = {
     "cuCtxSynchronize", "cuStreamSynchronize", "cuEventSynchronize", "cuMemFree_v2",
     "cuMemcpyHtoD_v2",  "cuModuleLoadData",    "cuFuncLoad",         "cuMemHostRegister_v2"};
 
-static void *run_intruder(void *prelude)
+static void *run_second_thread(void *prelude)
 {
     if (prelude)
         ((void (*)(void))prelude)();
     sem_post(&prepared);
     sem_wait(&let_in);
     thread_id = syscall(SYS_gettid);
-    intrude();
+    second_thread();
     done = true;
     return NULL;
 }
 
-void intruder_prepare(void (*prelude)(void))
+void second_thread_prepare(void (*prelude)(void))
 {
     if (started)
         return;
     started = true;
-    if (pthread_create(&thread, NULL, run_intruder, (void *)prelude) != 0)
+    if (pthread_create(&thread, NULL, run_second_thread, (void *)prelude) != 0)
         fail("cannot start a thread");
     sem_wait(&prepared);
 }
 
-static void start_intruder(void)
+static void start_second_thread(void)
 {
-    intruder_prepare(NULL);
+    second_thread_prepare(NULL);
     sem_post(&let_in);
 }
 
-static bool intruder_sleeps(void)
+static bool second_thread_sleeps(void)
 {
     char text[256];
     snprintf(text, sizeof text, "/proc/self/task/%ld/stat", thread_id);
@@ -67,18 +67,18 @@ static bool intruder_sleeps(void)
     return sleeps;
 }
 
-void intruder_meet(void)
+void second_thread_run(void)
 {
     sweep_pause();
-    start_intruder();
+    start_second_thread();
     while (!done)
         usleep(NAP_US);
 }
 
-void intruder_wait(void)
+void second_thread_wait(void)
 {
     done = true;
-    sem_wait(&story_over);
+    sem_wait(&workload_over);
 }
 
 static bool may_wait_for_gpu(const char *symbol, bool own)
@@ -90,20 +90,20 @@ static bool may_wait_for_gpu(const char *symbol, bool own)
     return !own && strcmp(symbol, "cuDevicePrimaryCtxRetain") != 0;
 }
 
-/* An intruder that is stuck behind a call that waits for the GPU hangs the trial. */
-static void intrude_if_due(const char *symbol, const void *caller, bool own)
+/* A second thread that is stuck behind a call that waits for the GPU hangs the trial. */
+static void switch_if_due(const char *symbol, const void *caller, bool own)
 {
     if (strcmp(symbol, "cuCtxGetCurrent") == 0 || !sweep_is_due(symbol, caller))
         return;
-    start_intruder();
+    start_second_thread();
     bool may_stick = !must_never_wait || !may_wait_for_gpu(symbol, own);
-    while (!done && !(may_stick && intruder_sleeps()))
+    while (!done && !(may_stick && second_thread_sleeps()))
         usleep(NAP_US);
 }
 
 static int before(const char *symbol, const void *caller)
 {
-    intrude_if_due(symbol, caller, is_own_call(symbol, caller));
+    switch_if_due(symbol, caller, is_own_call(symbol, caller));
     return CUDA_SUCCESS;
 }
 
@@ -114,27 +114,27 @@ static void after(const char *symbol, const void *caller, int result)
     bool is_question = strstr(symbol, "cuCtxGet") || strstr(symbol, "ParamInfo");
     if (own && !is_question && result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
         fail("the library's own %s returned %d", symbol, result);
-    intrude_if_due(symbol, caller, own);
+    switch_if_due(symbol, caller, own);
 }
 
-static int tell_with_intruder(const struct story *story, unsigned nth)
+static int run_interleaved(const struct workload *workload, unsigned nth)
 {
     (void)nth;
     sem_init(&prepared, 0, 0);
     sem_init(&let_in, 0, 0);
-    sem_init(&story_over, 0, 0);
-    story->tell();
-    intruder_meet();
-    sem_post(&story_over);
+    sem_init(&workload_over, 0, 0);
+    workload->run();
+    second_thread_run();
+    sem_post(&workload_over);
     pthread_join(thread, NULL);
     return sweep_was_reached() ? EXIT_SUCCESS : EXIT_NOT_REACHED;
 }
 
-void intrude_at_each_call(const struct story *story)
+void interleave_at_each_call(const struct workload *workload)
 {
     static const struct sim_watcher watcher = {before, after};
-    intrude = story->intrude;
-    must_never_wait = intrude == keep_busy;
+    second_thread = workload->second_thread;
+    must_never_wait = second_thread == keep_busy;
     sim_watch(&watcher);
-    sweep(story, tell_with_intruder);
+    sweep(workload, run_interleaved);
 }

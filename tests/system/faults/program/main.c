@@ -4,39 +4,39 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void tell(const struct story *story)
+static void run_once(const struct workload *workload)
 {
-    story->tell();
+    workload->run();
 }
 
 static const struct {
     const char *name;
     void (*run)(void);
-    void (*run_story)(const struct story *story);
+    void (*run_workload)(const struct workload *workload);
 } commands[] = {
-    {"tell", NULL, tell},
+    {"run", NULL, run_once},
     {"fail-driver", NULL, fail_each_driver_call},
     {"fail-host", NULL, fail_each_allocation},
     {"fault", NULL, fault_each_kernel},
-    {"intrude", NULL, intrude_at_each_call},
-    {"crowd-shared", crowd_shared, NULL},
-    {"crowd-separate", crowd_separate, NULL},
-    {"crowd-mixed", crowd_mixed, NULL},
-    {"marathon", marathon, NULL},
+    {"interleave", NULL, interleave_at_each_call},
+    {"stress-shared", stress_shared, NULL},
+    {"stress-separate", stress_separate, NULL},
+    {"stress-mixed", stress_mixed, NULL},
+    {"soak", soak, NULL},
     {"exec", exec_with_work_pending, NULL},
     {"fork", fork_among_threads, NULL},
     {"exit", exit_among_threads, NULL},
     {"exit-faulted", exit_after_a_fault, NULL},
 };
 
-static const struct story *story_named(const char *name)
+static const struct workload *workload_named(const char *name)
 {
-    const struct story *const lists[] = {tours, encounters, NULL};
+    const struct workload *const lists[] = {workloads, races, NULL};
     for (size_t i = 0; lists[i]; i++)
-        for (const struct story *story = lists[i]; story->name; story++)
-            if (strcmp(story->name, name) == 0)
-                return story;
-    fail("no story is called %s", name);
+        for (const struct workload *workload = lists[i]; workload->name; workload++)
+            if (strcmp(workload->name, name) == 0)
+                return workload;
+    fail("no workload is called %s", name);
 }
 
 int main(int argc, char **argv)
@@ -49,8 +49,8 @@ int main(int argc, char **argv)
         if (commands[i].run)
             commands[i].run();
         else
-            commands[i].run_story(story_named(argv[2]));
+            commands[i].run_workload(workload_named(argv[2]));
         return EXIT_SUCCESS;
     }
-    fail("usage: faults_program COMMAND [STORY]; main.c lists the commands");
+    fail("usage: faults_program COMMAND [WORKLOAD]; main.c lists the commands");
 }

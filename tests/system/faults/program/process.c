@@ -31,7 +31,7 @@ static int inheritable_descriptors(void)
 static void skip_a_wait(void)
 {
     gpu_retain(0);
-    static struct buffer buffer;
+    static struct shadow_buffer buffer;
     buffer = buffer_ready(SMALL);
     mix(buffer, buffer, NULL);
     upload(buffer, 1, SMALL);
@@ -44,7 +44,7 @@ void exec_with_work_pending(void)
     skip_a_wait();
     if (inheritable_descriptors() != before)
         fail("the next program would inherit a file of the library's");
-    execl("/proc/self/exe", "faults_program", "tell", "uploads", NULL);
+    execl("/proc/self/exe", "faults_program", "run", "uploads", NULL);
     fail("exec failed");
 }
 

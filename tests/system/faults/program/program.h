@@ -9,20 +9,20 @@ enum {
 };
 
 /* A short correct program, and for some, what a second thread may do at any moment of it. */
-struct story {
+struct workload {
     const char *name;
-    void (*tell)(void);
-    void (*intrude)(void);
+    void (*run)(void);
+    void (*second_thread)(void);
 };
 
-/* Both end with a NULL name. Between them, the tours use every rewrite. */
-extern const struct story tours[];
-extern const struct story encounters[];
+/* Both end with a NULL name. Together the workloads use every rewrite. */
+extern const struct workload workloads[];
+extern const struct workload races[];
 
-/* The tours' intruder, which shares a context with them and nothing else. */
+/* The workloads' second thread, which shares a context with them and nothing else. */
 void keep_busy(void);
 
-/* ---- sweep.c: tells a story again and again, with something going wrong at each point in turn */
+/* ---- sweep.c: runs a workload many times, with something going wrong at each point in turn */
 
 enum {
     EXIT_NOT_REACHED = 4
@@ -30,14 +30,15 @@ enum {
 
 /* Runs trial(1), trial(2)... each in a new process, until one returns EXIT_NOT_REACHED. Fails if
  * any returned something else but 0. */
-void sweep(const struct story *story, int (*trial)(const struct story *story, unsigned nth));
+void sweep(const struct workload *workload,
+           int (*trial)(const struct workload *workload, unsigned nth));
 
-/* Counts a point: a call of `what` from `site`. True at the trial's own. Only the story's thread
+/* Counts a point: a call of `what` from `site`. True at the trial's own. Only the workload's thread
  * counts. */
 bool sweep_is_due(const char *what, const void *site);
 bool sweep_was_reached(void);
 
-/* A story's points count from its start, except between these. */
+/* A workload's points count from its start, except between these. */
 void sweep_pause(void);
 void sweep_resume(void);
 
@@ -47,26 +48,26 @@ void sweep_thin_out(void);
 /* Whether the library made this driver call for itself. Must be shown every call. */
 bool is_own_call(const char *symbol, const void *caller);
 
-/* ---- intruding.c */
+/* ---- interleaving.c */
 
-/* Has the intruder's thread run `prelude` now. */
-void intruder_prepare(void (*prelude)(void));
+/* Has the second thread run `prelude` now. */
+void second_thread_prepare(void (*prelude)(void));
 
-/* Returns once the story's intruder has run, or has run up to its intruder_wait(). */
-void intruder_meet(void);
-void intruder_wait(void);
+/* Returns once the second thread has run, or has run up to its second_thread_wait(). */
+void second_thread_run(void);
+void second_thread_wait(void);
 
 /* ---- The commands; see main.c */
 
-void fail_each_driver_call(const struct story *story);
-void fail_each_allocation(const struct story *story);
-void fault_each_kernel(const struct story *story);
-void intrude_at_each_call(const struct story *story);
+void fail_each_driver_call(const struct workload *workload);
+void fail_each_allocation(const struct workload *workload);
+void fault_each_kernel(const struct workload *workload);
+void interleave_at_each_call(const struct workload *workload);
 
-void crowd_shared(void);
-void crowd_separate(void);
-void crowd_mixed(void);
-void marathon(void);
+void stress_shared(void);
+void stress_separate(void);
+void stress_mixed(void);
+void soak(void);
 void exec_with_work_pending(void);
 void fork_among_threads(void);
 void exit_among_threads(void);

@@ -1,5 +1,5 @@
 /* Two threads that leave each other alone by CUDA's rules, but meet inside the library: it uses
- * streams and contexts that a call does not name, and keeps books that a second thread changes. */
+ * streams and contexts that a call does not name, and keeps state that a second thread changes. */
 #include "program.h"
 
 static struct gpu gpu;
@@ -19,15 +19,15 @@ static void stream_ends(void)
     gpu = gpu_retain(0);
     stream = stream_new(CU_STREAM_DEFAULT);
     CUstream other = stream_new(CU_STREAM_DEFAULT);
-    struct buffer totals[] = {buffer_ready(SMALL), buffer_ready(SMALL)};
-    struct buffer input = buffer_ready(SMALL);
+    struct shadow_buffer totals[] = {buffer_ready(SMALL), buffer_ready(SMALL)};
+    struct shadow_buffer input = buffer_ready(SMALL);
     mix(totals[0], input, stream);
     sweep_resume();
     set(input, 1);
     upload(input, 2, SMALL);
     mix(totals[1], input, other);
     verify_in(totals[0], other);
-    intruder_meet();
+    second_thread_run();
     verify(totals[1]);
 }
 
@@ -35,8 +35,8 @@ static void stream_ends(void)
 static void leave_much_undone(void)
 {
     CUstream streams[] = {stream_new(CU_STREAM_DEFAULT), stream_new(CU_STREAM_DEFAULT)};
-    struct buffer total = buffer_ready(SMALL);
-    struct buffer input = buffer_ready(SMALL);
+    struct shadow_buffer total = buffer_ready(SMALL);
+    struct shadow_buffer input = buffer_ready(SMALL);
     buffer_free(buffer_ready(SMALL));
     mix(total, total, streams[0]);
     mix(input, input, streams[1]);
@@ -57,7 +57,7 @@ static void tidy_up_elsewhere(struct gpu home)
     MUST(cuLaunchHostFunc(NULL, do_nothing, NULL));
     cuCtxDisablePeerAccess(home.context);
     cuMemAlloc(&too_much, (size_t)1 << 40);
-    intruder_meet();
+    second_thread_run();
     verify(buffer_ready(SMALL));
 }
 
@@ -97,9 +97,9 @@ static void device_ends(void)
 static void retain_device(void)
 {
     gpu_retain(0);
-    struct buffer buffer = buffer_new(SMALL);
+    struct shadow_buffer buffer = buffer_new(SMALL);
     upload(buffer, 1, SMALL);
-    intruder_wait();
+    second_thread_wait();
     mix(buffer, buffer, NULL);
     verify(buffer);
 }
@@ -119,7 +119,7 @@ static void capture(void)
     CUgraph graph = NULL;
     gpu_use(gpu);
     MUST(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    intruder_wait();
+    second_thread_wait();
     MUST(cuStreamEndCapture(stream, &graph));
 }
 
@@ -130,9 +130,9 @@ static void capture_begins(void)
     gpu = gpu_retain(0);
     stream = stream_new(CU_STREAM_NON_BLOCKING);
     CUstream apart = stream_new(CU_STREAM_NON_BLOCKING);
-    struct buffer flag = buffer_ready(1);
-    struct buffer input = buffer_ready(1);
-    struct buffer box = buffer_ready(1024);
+    struct shadow_buffer flag = buffer_ready(1);
+    struct shadow_buffer input = buffer_ready(1);
+    struct shadow_buffer box = buffer_ready(1024);
     sweep_resume();
     sweep_thin_out();
     for (uint32_t step = 0; step < WARM_UP; step++) {
@@ -145,10 +145,10 @@ static void capture_begins(void)
     mix(flag, input, NULL);
     upload(input, 1, 1);
     mix(flag, flag, apart);
-    intruder_meet();
+    second_thread_run();
 }
 
-static struct buffer sum, addend;
+static struct shadow_buffer sum, addend;
 
 static void launch_twice(void)
 {
@@ -171,16 +171,16 @@ static void launches_race(bool with_wait)
     gpu = gpu_retain(0);
     stream = stream_new(CU_STREAM_DEFAULT);
     CUstream own = stream_new(CU_STREAM_DEFAULT);
-    struct buffer other = buffer_ready(SMALL);
+    struct shadow_buffer other = buffer_ready(SMALL);
     sum = buffer_ready(SMALL);
     addend = buffer_ready(SMALL);
-    intruder_prepare(launch_a_great_many);
+    second_thread_prepare(launch_a_great_many);
     sweep_resume();
     if (with_wait)
         MUST(cuCtxSynchronize());
     else
         set(other, 1);
-    intruder_meet();
+    second_thread_run();
     MUST(cuMemsetD32Async(other.address, 0, SMALL, own));
     set(addend, 2);
     mix(other, addend, own);
@@ -211,8 +211,8 @@ static void result_is_read(void)
     gpu = gpu_retain(0);
     stream = stream_new(CU_STREAM_NON_BLOCKING);
     CUstream streams[] = {stream_new(CU_STREAM_DEFAULT), stream_new(CU_STREAM_DEFAULT)};
-    struct buffer other = buffer_ready(SMALL);
-    struct buffer temporary = buffer_ready(SMALL);
+    struct shadow_buffer other = buffer_ready(SMALL);
+    struct shadow_buffer temporary = buffer_ready(SMALL);
     sum = buffer_ready(SMALL);
     mix(sum, sum, streams[0]);
     upload(other, 1, SMALL);
@@ -227,7 +227,7 @@ static void result_is_read(void)
     verify(other);
 }
 
-const struct story encounters[] = {
+const struct workload races[] = {
     {"stream_ends", stream_ends, destroy_stream},
     {"context_ends", context_ends, destroy_context},
     {"device_is_released", device_ends, release_device},

@@ -42,7 +42,7 @@ static uint32_t *host_words(size_t words)
     if (!memory)
         fail("out of host memory");
     if (__lsan_ignore_object)
-        __lsan_ignore_object(memory); /* stories end with their buffers alive */
+        __lsan_ignore_object(memory); /* workloads end with their buffers alive */
     return memory;
 }
 
@@ -107,33 +107,33 @@ CUstream stream_new(unsigned flags)
     return stream;
 }
 
-static size_t bytes_of(struct buffer buffer)
+static size_t bytes_of(struct shadow_buffer buffer)
 {
     return buffer.words * sizeof *buffer.expected;
 }
 
-struct buffer buffer_new(size_t words)
+struct shadow_buffer buffer_new(size_t words)
 {
-    struct buffer buffer = {0, words, host_words(words)};
+    struct shadow_buffer buffer = {0, words, host_words(words)};
     MUST(cuMemAlloc(&buffer.address, bytes_of(buffer)));
     return buffer;
 }
 
-struct buffer buffer_ready(size_t words)
+struct shadow_buffer buffer_ready(size_t words)
 {
-    struct buffer buffer = buffer_new(words);
+    struct shadow_buffer buffer = buffer_new(words);
     set(buffer, 0);
     verify(buffer);
     return buffer;
 }
 
-void buffer_free(struct buffer buffer)
+void buffer_free(struct shadow_buffer buffer)
 {
     MUST(cuMemFree(buffer.address));
     free(buffer.expected);
 }
 
-void set(struct buffer buffer, uint32_t value)
+void set(struct shadow_buffer buffer, uint32_t value)
 {
     in_progress = "cuMemsetD32_v2";
     MUST(cuMemsetD32(buffer.address, value, buffer.words));
@@ -142,7 +142,7 @@ void set(struct buffer buffer, uint32_t value)
         buffer.expected[i] = value;
 }
 
-void set_rows(struct buffer buffer, size_t first, size_t pitch, size_t width, size_t height)
+void set_rows(struct shadow_buffer buffer, size_t first, size_t pitch, size_t width, size_t height)
 {
     const size_t word = sizeof *buffer.expected;
     const unsigned char value = 0xa5;
@@ -151,13 +151,13 @@ void set_rows(struct buffer buffer, size_t first, size_t pitch, size_t width, si
         memset(buffer.expected + first + row * pitch, value, width * word);
 }
 
-void upload_words(struct buffer buffer, const uint32_t *words)
+void upload_words(struct shadow_buffer buffer, const uint32_t *words)
 {
     MUST(cuMemcpyHtoD(buffer.address, words, bytes_of(buffer)));
     memcpy(buffer.expected, words, bytes_of(buffer));
 }
 
-void upload(struct buffer buffer, uint32_t seed, size_t period)
+void upload(struct shadow_buffer buffer, uint32_t seed, size_t period)
 {
     uint32_t *source = host_words(buffer.words);
     for (size_t i = 0; i < buffer.words; i++)
@@ -167,7 +167,7 @@ void upload(struct buffer buffer, uint32_t seed, size_t period)
     free(source);
 }
 
-void mix(struct buffer into, struct buffer from, CUstream stream)
+void mix(struct shadow_buffer into, struct shadow_buffer from, CUstream stream)
 {
     uint32_t words = (uint32_t)(into.words < from.words ? into.words : from.words);
     mix_words(into.expected, from.expected, words);
@@ -196,7 +196,7 @@ bool mix_has_faulted(void)
     return faulted;
 }
 
-static void compare(struct buffer buffer, uint32_t *found)
+static void compare(struct shadow_buffer buffer, uint32_t *found)
 {
     for (size_t i = 0; i < buffer.words; i++)
         if (found[i] != buffer.expected[i])
@@ -204,14 +204,14 @@ static void compare(struct buffer buffer, uint32_t *found)
     free(found);
 }
 
-void verify(struct buffer buffer)
+void verify(struct shadow_buffer buffer)
 {
     uint32_t *found = host_words(buffer.words);
     MUST(cuMemcpyDtoH(found, buffer.address, bytes_of(buffer)));
     compare(buffer, found);
 }
 
-void verify_in(struct buffer buffer, CUstream stream)
+void verify_in(struct shadow_buffer buffer, CUstream stream)
 {
     uint32_t *found = host_words(buffer.words);
     MUST(cuMemcpyDtoHAsync(found, buffer.address, bytes_of(buffer), stream));

@@ -29,26 +29,26 @@ void gpu_use(struct gpu gpu);
 
 CUstream stream_new(unsigned flags);
 
-struct buffer {
+struct shadow_buffer {
     CUdeviceptr address;
     size_t words;
     uint32_t *expected;
 };
 
 /* Its contents are undefined until it is written. */
-struct buffer buffer_new(size_t words);
+struct shadow_buffer buffer_new(size_t words);
 /* Cleared, and waited for. */
-struct buffer buffer_ready(size_t words);
-void buffer_free(struct buffer buffer);
+struct shadow_buffer buffer_ready(size_t words);
+void buffer_free(struct shadow_buffer buffer);
 
 /* Blocking calls in the legacy stream. An upload repeats after `period` words. */
-void set(struct buffer buffer, uint32_t value);
-void set_rows(struct buffer buffer, size_t first, size_t pitch, size_t width, size_t height);
-void upload(struct buffer buffer, uint32_t seed, size_t period);
-void upload_words(struct buffer buffer, const uint32_t *words);
+void set(struct shadow_buffer buffer, uint32_t value);
+void set_rows(struct shadow_buffer buffer, size_t first, size_t pitch, size_t width, size_t height);
+void upload(struct shadow_buffer buffer, uint32_t seed, size_t period);
+void upload_words(struct shadow_buffer buffer, const uint32_t *words);
 
 /* A kernel whose result depends on its place among all other work on both buffers. */
-void mix(struct buffer into, struct buffer from, CUstream stream);
+void mix(struct shadow_buffer into, struct shadow_buffer from, CUstream stream);
 
 /* The entry point that this thread's set() or mix() is in, or "". */
 const char *call_in_progress(void);
@@ -58,7 +58,7 @@ void mix_fault_at(unsigned nth);
 bool mix_has_faulted(void);
 
 /* Reads the buffer by a blocking copy, or in a stream that is then synchronised. */
-void verify(struct buffer buffer);
-void verify_in(struct buffer buffer, CUstream stream);
+void verify(struct shadow_buffer buffer);
+void verify_in(struct shadow_buffer buffer, CUstream stream);
 
 #endif

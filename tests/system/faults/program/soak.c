@@ -10,8 +10,8 @@
 enum {
     CALLS = 10000000,
     CALLS_PER_STEP = 10,
-    STEPS_PER_LAP = 500,
-    LAPS = CALLS / CALLS_PER_STEP / STEPS_PER_LAP
+    STEPS_PER_BATCH = 500,
+    BATCHES = CALLS / CALLS_PER_STEP / STEPS_PER_BATCH
 };
 
 static void print_memory(const char *when)
@@ -29,10 +29,10 @@ static void print_memory(const char *when)
 }
 
 /* CALLS_PER_STEP calls. */
-static void take_step(struct buffer total, CUstream stream, uint32_t step)
+static void take_step(struct shadow_buffer total, CUstream stream, uint32_t step)
 {
     CUstream brief = stream_new(CU_STREAM_DEFAULT);
-    struct buffer temporary = buffer_new(1 + step % 29);
+    struct shadow_buffer temporary = buffer_new(1 + step % 29);
     set(temporary, step);
     mix(total, temporary, stream);
     upload(temporary, step, SMALL);
@@ -43,11 +43,11 @@ static void take_step(struct buffer total, CUstream stream, uint32_t step)
     mix(total, total, stream);
 }
 
-static void *run_lap(void *unused)
+static void *run_batch(void *unused)
 {
     CUstream stream = stream_new(CU_STREAM_DEFAULT);
-    struct buffer total = buffer_ready(SMALL);
-    for (uint32_t step = 0; step < STEPS_PER_LAP; step++)
+    struct shadow_buffer total = buffer_ready(SMALL);
+    for (uint32_t step = 0; step < STEPS_PER_BATCH; step++)
         take_step(total, stream, step);
     verify(total);
     buffer_free(total);
@@ -55,24 +55,24 @@ static void *run_lap(void *unused)
     return unused;
 }
 
-static void *run_lap_elsewhere(void *unused)
+static void *run_batch_elsewhere(void *unused)
 {
     struct gpu gpu = gpu_create(0);
-    run_lap(NULL);
+    run_batch(NULL);
     MUST(cuCtxDestroy(gpu.context));
     return unused;
 }
 
-void marathon(void)
+void soak(void)
 {
     gpu_retain(0);
-    for (int lap = 0; lap < LAPS; lap++) {
+    for (int batch = 0; batch < BATCHES; batch++) {
         pthread_t thread;
-        if (lap == LAPS / 10)
+        if (batch == BATCHES / 10)
             print_memory("early");
-        if (lap % 4)
-            run_lap(NULL);
-        else if (pthread_create(&thread, NULL, run_lap_elsewhere, NULL) ||
+        if (batch % 4)
+            run_batch(NULL);
+        else if (pthread_create(&thread, NULL, run_batch_elsewhere, NULL) ||
                  pthread_join(thread, NULL))
             fail("cannot start a thread");
     }

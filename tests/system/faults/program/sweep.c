@@ -82,14 +82,14 @@ static unsigned number_in(const char *variable)
     return text ? (unsigned)strtoul(text, NULL, 10) : 0;
 }
 
-static int in_child(const struct story *story, int (*trial)(const struct story *, unsigned),
-                    unsigned nth)
+static int in_child(const struct workload *workload,
+                    int (*trial)(const struct workload *, unsigned), unsigned nth)
 {
     pid_t child = fork();
     if (child == 0) {
         alarm(TRIAL_SECONDS);
         points_left = nth;
-        _exit(trial(story, nth));
+        _exit(trial(workload, nth));
     }
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) != child)
@@ -97,15 +97,16 @@ static int in_child(const struct story *story, int (*trial)(const struct story *
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-void sweep(const struct story *story, int (*trial)(const struct story *story, unsigned nth))
+void sweep(const struct workload *workload,
+           int (*trial)(const struct workload *workload, unsigned nth))
 {
     points_left = number_in("TRIAL");
     if (points_left)
-        exit(trial(story, points_left));
+        exit(trial(workload, points_left));
     unsigned stride = number_in("STRIDE") ? number_in("STRIDE") : 1;
     unsigned failures = 0;
     for (unsigned nth = 1; failures < FAILURES_MAX; nth += stride) {
-        int status = in_child(story, trial, nth);
+        int status = in_child(workload, trial, nth);
         if (status == EXIT_NOT_REACHED)
             break;
         if (status != 0)

@@ -1,5 +1,5 @@
-/* Each tour leans on the waits and barriers that one family of rewrites takes away. All are within
- * the contract of every mode. */
+/* Each workload relies on the waits and barriers that one family of rewrites takes away. All are
+ * within the contract of every mode. */
 #include "program.h"
 
 #include <dlfcn.h>
@@ -17,9 +17,9 @@ static void uploads(void)
 {
     gpu_retain(0);
     CUstream apart = stream_new(CU_STREAM_NON_BLOCKING);
-    struct buffer total = buffer_ready(SMALL);
-    struct buffer input = buffer_new(SMALL);
-    struct buffer other = buffer_new(SMALL);
+    struct shadow_buffer total = buffer_ready(SMALL);
+    struct shadow_buffer input = buffer_new(SMALL);
+    struct shadow_buffer other = buffer_new(SMALL);
     for (uint32_t step = 0; step < 2; step++) {
         upload(input, step, SMALL);
         mix(total, input, NULL);
@@ -34,9 +34,9 @@ static void constants(void)
 {
     gpu_retain(0);
     CUstream apart = stream_new(CU_STREAM_NON_BLOCKING);
-    struct buffer total = buffer_ready(SMALL);
-    struct buffer medium = buffer_new(MEDIUM);
-    struct buffer large = buffer_new(LARGE);
+    struct shadow_buffer total = buffer_ready(SMALL);
+    struct shadow_buffer medium = buffer_new(MEDIUM);
+    struct shadow_buffer large = buffer_new(LARGE);
     upload(medium, 1, 3);
     mix(total, medium, NULL);
     upload(large, 2, 3);
@@ -53,7 +53,7 @@ static void constants(void)
     verify(large);
 
     /* With pinned memory in play the wait is kept, and the upload is still a fill. */
-    struct buffer pinned = {.words = SMALL, .expected = (uint32_t[SMALL]){0}};
+    struct shadow_buffer pinned = {.words = SMALL, .expected = (uint32_t[SMALL]){0}};
     uint32_t *seen = NULL;
     MUST(cuMemHostAlloc((void **)&seen, sizeof *seen * SMALL, CU_MEMHOSTALLOC_DEVICEMAP));
     pinned.address = (uintptr_t)seen;
@@ -70,9 +70,9 @@ static void frees(void)
 {
     gpu_retain(0);
     CUstream apart = stream_new(CU_STREAM_NON_BLOCKING);
-    struct buffer total = buffer_ready(SMALL);
+    struct shadow_buffer total = buffer_ready(SMALL);
     for (uint32_t step = 0; step < 3; step++) {
-        struct buffer temporary = buffer_new(step < 2 ? 128 : 256);
+        struct shadow_buffer temporary = buffer_new(step < 2 ? 128 : 256);
         set(temporary, step + 1);
         mix(total, temporary, NULL);
         buffer_free(temporary);
@@ -82,7 +82,7 @@ static void frees(void)
     CUdeviceptr too_much = 0;
     if (cuMemAlloc(&too_much, (size_t)1 << 40) == CUDA_SUCCESS)
         fail("the device has a terabyte free");
-    struct buffer last = buffer_new(128);
+    struct shadow_buffer last = buffer_new(128);
     upload(last, 5, SMALL);
     verify_in(total, apart);
     verify(last);
@@ -92,10 +92,10 @@ static void frees(void)
 static void pools(void)
 {
     gpu_retain(0);
-    struct buffer plain = buffer_ready(128);
+    struct shadow_buffer plain = buffer_ready(128);
     MUST(cuMemFreeAsync(plain.address, NULL));
     MUST(cuCtxSynchronize());
-    struct buffer pooled = {.words = 256, .expected = (uint32_t[256]){0}};
+    struct shadow_buffer pooled = {.words = 256, .expected = (uint32_t[256]){0}};
     MUST(cuMemAllocAsync(&pooled.address, pooled.words * sizeof *pooled.expected, NULL));
     set(pooled, 1);
     mix(pooled, pooled, NULL);
@@ -106,8 +106,8 @@ static void pools(void)
 static void readbacks(void)
 {
     gpu_retain(0);
-    struct buffer flag = buffer_ready(1);
-    struct buffer input = buffer_ready(1);
+    struct shadow_buffer flag = buffer_ready(1);
+    struct shadow_buffer input = buffer_ready(1);
     sweep_thin_out();
     for (uint32_t step = 0; step < WARM_UP; step++) {
         mix(flag, input, NULL);
@@ -116,11 +116,11 @@ static void readbacks(void)
 }
 
 /* The simulated GPU is always far behind, which is when tiny writes become kernels. */
-static void pokes(void)
+static void tiny_writes(void)
 {
     gpu_retain(0);
-    struct buffer total = buffer_ready(1);
-    struct buffer input = buffer_new(1);
+    struct shadow_buffer total = buffer_ready(1);
+    struct shadow_buffer input = buffer_new(1);
     sweep_thin_out();
     for (uint32_t step = 0; step < WARM_UP; step++) {
         set(input, step);
@@ -132,9 +132,9 @@ static void pokes(void)
 static void shapes(void)
 {
     gpu_retain(0);
-    struct buffer box = buffer_ready((size_t)SLICES * SLICE);
-    struct buffer total = buffer_ready(box.words);
-    struct buffer rows = buffer_ready(LARGE);
+    struct shadow_buffer box = buffer_ready((size_t)SLICES * SLICE);
+    struct shadow_buffer total = buffer_ready(box.words);
+    struct shadow_buffer rows = buffer_ready(LARGE);
     mix(total, box, NULL);
     for (size_t slice = 0; slice < SLICES; slice++)
         set_rows(box, slice * SLICE, PITCH, 3, 5);
@@ -149,10 +149,10 @@ static void routing(void)
     gpu_retain(0);
     CUstream streams[] = {stream_new(CU_STREAM_DEFAULT), stream_new(CU_STREAM_DEFAULT)};
     CUstream apart = stream_new(CU_STREAM_NON_BLOCKING);
-    struct buffer totals[] = {buffer_ready(SMALL), buffer_ready(SMALL)};
-    struct buffer inputs[] = {buffer_new(SMALL), buffer_new(SMALL)};
+    struct shadow_buffer totals[] = {buffer_ready(SMALL), buffer_ready(SMALL)};
+    struct shadow_buffer inputs[] = {buffer_new(SMALL), buffer_new(SMALL)};
     for (uint32_t step = 0; step < 4; step++) {
-        struct buffer input = inputs[step / 2];
+        struct shadow_buffer input = inputs[step / 2];
         set(input, step + 1);
         mix(totals[step % 2], input, streams[step % 2]);
     }
@@ -163,15 +163,15 @@ static void routing(void)
 }
 
 /* What a dropped barrier owes to streams that had no part in it. */
-static void covers(void)
+static void other_streams(void)
 {
     gpu_retain(0);
     CUstream first = stream_new(CU_STREAM_DEFAULT);
     CUstream second = stream_new(CU_STREAM_DEFAULT);
     CUstream apart = stream_new(CU_STREAM_NON_BLOCKING);
-    struct buffer total = buffer_ready(SMALL);
-    struct buffer input = buffer_ready(SMALL);
-    struct buffer other = buffer_ready(SMALL);
+    struct shadow_buffer total = buffer_ready(SMALL);
+    struct shadow_buffer input = buffer_ready(SMALL);
+    struct shadow_buffer other = buffer_ready(SMALL);
     mix(total, input, first);
     set(other, 1);
     mix(other, other, second);
@@ -195,7 +195,7 @@ static void synchronises(void)
     gpu_retain(0);
     CUstream stream = stream_new(CU_STREAM_DEFAULT);
     CUstream apart = stream_new(CU_STREAM_NON_BLOCKING);
-    struct buffer total = buffer_ready(SMALL);
+    struct shadow_buffer total = buffer_ready(SMALL);
     MUST(cuCtxSynchronize());
     mix(total, total, stream);
     MUST(cuStreamSynchronize(stream));
@@ -204,23 +204,23 @@ static void synchronises(void)
     verify_in(total, apart);
 }
 
-static void run_up_a_debt(struct buffer total, struct buffer input)
+static void run_up_a_debt(struct shadow_buffer total, struct shadow_buffer input)
 {
     mix(total, input, NULL);
     upload(input, 1, SMALL);
-    struct buffer temporary = buffer_new(SMALL);
+    struct shadow_buffer temporary = buffer_new(SMALL);
     set(temporary, 2);
     mix(total, temporary, NULL);
     buffer_free(temporary);
 }
 
-/* The second device, since the intruder is using the first. */
+/* Device 1, since the second thread is using device 0. */
 static void contexts(void)
 {
     struct gpu second = gpu_create(1);
     struct gpu first = gpu_retain(1);
     CUstream apart = stream_new(CU_STREAM_NON_BLOCKING);
-    struct buffer total = buffer_ready(SMALL);
+    struct shadow_buffer total = buffer_ready(SMALL);
     run_up_a_debt(total, buffer_ready(SMALL));
     gpu_use(second);
     verify(buffer_ready(SMALL));
@@ -243,9 +243,9 @@ static void typed_fills(void)
         (int (*)(void *, const void *, size_t, size_t, CUstream))dlsym(RTLD_DEFAULT,
                                                                        "asyncfill_fill");
     CUstream streams[] = {stream_new(CU_STREAM_DEFAULT), stream_new(CU_STREAM_DEFAULT)};
-    struct buffer total = buffer_ready(SMALL);
-    struct buffer input = buffer_ready(SMALL);
-    struct buffer other = buffer_new(SMALL);
+    struct shadow_buffer total = buffer_ready(SMALL);
+    struct shadow_buffer input = buffer_ready(SMALL);
+    struct shadow_buffer other = buffer_new(SMALL);
     const uint32_t pair[] = {7, 8};
     mix(total, input, streams[0]);
     set(other, 1);
@@ -263,8 +263,8 @@ void keep_busy(void)
     gpu_retain(0);
     CUstream stream = stream_new(CU_STREAM_DEFAULT);
     CUstream apart = stream_new(CU_STREAM_NON_BLOCKING);
-    struct buffer total = buffer_new(SMALL);
-    struct buffer input = buffer_new(SMALL);
+    struct shadow_buffer total = buffer_new(SMALL);
+    struct shadow_buffer input = buffer_new(SMALL);
     set(total, 0);
     set(input, 1);
     mix(total, input, stream);
@@ -277,8 +277,8 @@ void keep_busy(void)
     verify(total);
 }
 
-const struct story tours[] = {
-#define TOUR(name, ...) {#name, name, keep_busy},
+const struct workload workloads[] = {
+#define WORKLOAD(name, ...) {#name, name, keep_busy},
 #include "../workloads.def"
-#undef TOUR
+#undef WORKLOAD
     {0}};

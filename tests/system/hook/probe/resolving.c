@@ -11,7 +11,7 @@ enum {
     FIRST_PER_THREAD_VERSION = 7000
 };
 
-static const struct row {
+static const struct lookup {
     const char *symbol, *name;
     int since;
     cuuint64_t flags;
@@ -29,7 +29,7 @@ static resolver_v2 *resolver(void)
 }
 
 /* With no context, zeros are harmless arguments to every function. */
-static void call_with_zeros(const struct row *row, void *function)
+static void call_with_zeros(const struct lookup *row, void *function)
 {
     typedef CUresult any(long, long, long, long, long, long, long, long, long, long, long);
     uint64_t before = CONTROL(sim_calls)(row->symbol);
@@ -50,7 +50,7 @@ static void *show_lookup(const char *name, int version, cuuint64_t flags)
 
 void case_versions(void)
 {
-    for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
+    for (const struct lookup *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
         if (strcmp(row->name, "cuSimFutureArguments") == 0)
             continue;
         bool later = row->flags && row->since < FIRST_PER_THREAD_VERSION;

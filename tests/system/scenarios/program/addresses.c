@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* s.table holds the address of s.x. */
-static void expect_table_followed(struct stage s)
+static void expect_table_followed(struct fixture s)
 {
     MUST(cudaDeviceSynchronize());
     LAUNCH(store_through, s.first, .src = s.table, .value = 7, SLOWLY);
@@ -22,14 +22,14 @@ static word *holding(word *words, const word *address)
 
 void address_from_managed_memory_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     MUST(cudaMemcpy(s.table, holding(managed_words(2), s.x), sizeof s.x, cudaMemcpyHostToDevice));
     expect_table_followed(s);
 }
 
 void address_in_a_peer_copy_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     MUST(cudaMemcpyPeer(s.table, 0, holding(managed_words(2), s.x), 0, sizeof s.x));
     expect_table_followed(s);
 }
@@ -41,7 +41,7 @@ static void copy_address(void *words)
 
 void address_from_a_host_function_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *pinned = pinned_words(4);
     holding(pinned + 2, s.x);
     slow_work(s.first);
@@ -58,7 +58,7 @@ static void store_address(word *dst, const word *address, cudaStream_t stream)
 
 void address_from_a_download_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *pinned = pinned_words(2);
     store_address(s.seen, s.x, s.first);
     MUST(cudaMemcpyAsync(pinned, s.seen, sizeof s.x, cudaMemcpyDeviceToHost, s.first));
@@ -68,7 +68,7 @@ void address_from_a_download_counts(void)
 
 void address_from_a_kernel_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *pinned = pinned_words(2);
     store_address(pinned, s.x, s.first);
     MUST(cudaMemcpyAsync(s.table, pinned, sizeof s.x, cudaMemcpyHostToDevice, s.first));
@@ -77,7 +77,7 @@ void address_from_a_kernel_counts(void)
 
 void address_written_behind_a_kernel_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *pinned = pinned_words(2);
     volatile word *flag = pinned_words(1);
     LAUNCH(poll, s.first, .dst = s.seen, .src = (word *)flag, .value = 1);
@@ -89,7 +89,7 @@ void address_written_behind_a_kernel_counts(void)
 
 void address_sent_before_registration_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *host = pageable_words(1);
     upload_address(s.table, host);
     for (word round = 1; round <= 2; round++) {
@@ -103,7 +103,7 @@ void address_sent_before_registration_counts(void)
 
 void address_in_a_captured_copy_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *pinned = pinned_words(2);
     MUST(cudaStreamBeginCapture(s.first, cudaStreamCaptureModeGlobal));
     MUST(cudaMemcpyAsync(s.table, pinned, sizeof s.x, cudaMemcpyHostToDevice, s.first));
@@ -123,7 +123,7 @@ static void run_graph(CUgraph graph, cudaStream_t stream)
 
 void address_in_a_copy_node_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     CUcontext context = NULL;
     CUgraph graph = NULL;
     CUgraphNode node = NULL;
@@ -148,7 +148,7 @@ void memory_of_a_graph_node_uses_everything(void)
 {
     typedef CUresult add_node(CUgraphNode *, CUgraph, const CUgraphNode *, const CUgraphEdgeData *,
                               size_t, CUgraphNodeParams *);
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     CUgraph graph = NULL;
     CUgraphNode node = NULL;
     CUgraphNodeParams parameters;
@@ -158,7 +158,8 @@ void memory_of_a_graph_node_uses_everything(void)
     parameters.alloc.poolProps.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
     parameters.alloc.bytesize = sizeof(word);
     MUST(cudaGraphCreate(&graph, 0));
-    MUST(((add_node *)kit_driver("cuGraphAddNode_v2"))(&node, graph, NULL, NULL, 0, &parameters));
+    MUST(
+        ((add_node *)driver_symbol("cuGraphAddNode_v2"))(&node, graph, NULL, NULL, 0, &parameters));
     run_graph(graph, s.first);
 
     word *table = device_words(MIB_WORDS);
@@ -174,7 +175,7 @@ void memory_of_a_graph_node_uses_everything(void)
 
 void address_in_two_halves_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     upload(s.table, (word)(uintptr_t)s.x);
     upload(s.table + 1, (word)((uintptr_t)s.x >> 32));
     expect_table_followed(s);
@@ -182,7 +183,7 @@ void address_in_two_halves_counts(void)
 
 static void send_in_two(size_t cut)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     MUST(cudaMemcpy(s.table, &s.x, cut, cudaMemcpyHostToDevice));
     MUST(cudaMemcpy((char *)s.table + cut, (char *)&s.x + cut, sizeof s.x - cut,
                     cudaMemcpyHostToDevice));
@@ -201,7 +202,7 @@ void address_cut_late_counts(void)
 
 void address_in_two_memsets_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     for (unsigned i = 0; i < 2; i++)
         MUST(DRIVER(cuMemsetD32)((CUdeviceptr)(s.table + i), (word)((uintptr_t)s.x >> 32 * i), 1));
     expect_table_followed(s);
@@ -209,7 +210,7 @@ void address_in_two_memsets_counts(void)
 
 void tagged_address_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     LAUNCH(store_tagged, s.first, .value = (uintptr_t)s.x | UINT64_C(3) << 48, SLOWLY);
     LAUNCH(store, s.second, .dst = s.other);
     clear(s.x);
@@ -218,7 +219,7 @@ void tagged_address_counts(void)
 
 void address_in_a_stream_write_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     MUST(DRIVER(cuStreamWriteValue64)(s.first, (CUdeviceptr)s.table, (uintptr_t)s.x, 0));
     expect_table_followed(s);
 }
@@ -226,12 +227,12 @@ void address_in_a_stream_write_counts(void)
 void address_in_a_typed_fill_counts(void)
 {
     typedef int fill(void *, const void *, size_t, size_t, cudaStream_t);
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     MUST(((fill *)dlsym(RTLD_DEFAULT, "asyncfill_fill"))(s.table, &s.x, sizeof s.x, 1, s.first));
     expect_table_followed(s);
 }
 
-static void expect_tensor_map_followed(struct stage s, const CUtensorMap *map)
+static void expect_tensor_map_followed(struct fixture s, const CUtensorMap *map)
 {
     word *on_device = device_words(sizeof *map / sizeof(word) + 1);
     MUST(cudaMemcpy(on_device, map, sizeof *map, cudaMemcpyHostToDevice));
@@ -257,7 +258,7 @@ static void encode(CUtensorMap *map, word *address)
 
 void address_in_a_tensor_map_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     CUtensorMap map;
     encode(&map, s.x);
     expect_tensor_map_followed(s, &map);
@@ -265,7 +266,7 @@ void address_in_a_tensor_map_counts(void)
 
 void replaced_address_in_a_tensor_map_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     CUtensorMap map;
     word *first = allocate(5 * sizeof(word));
     encode(&map, first);
@@ -286,20 +287,21 @@ static word *heap_word(void)
 
 void heap_pointer_uses_everything(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *x = heap_word();
     for (int packed = 0; packed < 2; packed++) {
-        MUST(kit_launch(KERNEL_store, packed, s.first,
-                        (struct arguments){.dst = x, .value = 7 + (word)packed, SLOWLY}));
+        MUST(launch_kernel(KERNEL_store, packed, s.first,
+                           (struct kernel_args){.dst = x, .value = 7 + (word)packed, SLOWLY}));
         clear(s.other);
-        MUST(kit_launch(KERNEL_add, packed, s.second, (struct arguments){.dst = s.seen, .src = x}));
+        MUST(launch_kernel(KERNEL_add, packed, s.second,
+                           (struct kernel_args){.dst = s.seen, .src = x}));
         EXPECT_EQ(download(s.seen), 7 + packed);
     }
 }
 
 void heap_pointer_in_a_copy_uses_everything(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *x = heap_word();
     upload_address(s.table, x);
     upload_address(s.x, x);
@@ -316,7 +318,7 @@ void ordinary_values_are_no_addresses(void)
     enum {
         COUNT = 1024
     };
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *table = device_words(COUNT + 1);
     word *counts = pageable_words(COUNT);
     for (word i = 0; i < COUNT; i++)

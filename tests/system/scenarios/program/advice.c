@@ -19,26 +19,26 @@ static void alternate(cudaStream_t first, cudaStream_t second, word *x, word *y)
 
 void serialised_streams_are_told_of_overlap(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     alternate(s.first, s.second, s.x, s.other);
 }
 
 void unused_streams_get_no_advice(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     alternate(NULL, NULL, s.x, s.other);
     alternate(s.first, s.first, s.x, s.other);
 }
 
 void streams_that_share_get_no_advice(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     alternate(s.first, s.second, s.x, s.x);
 }
 
 void chained_streams_get_no_advice(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaEvent_t event = new_event(cudaEventDisableTiming);
     for (word i = 0; i < ROUNDS; i++) {
         cudaStream_t stream = i % 2 ? s.second : s.first;
@@ -52,20 +52,20 @@ void chained_streams_get_no_advice(void)
 
 void streams_that_fill_the_device_get_no_advice(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     unsigned blocks = 2 * (unsigned)device_attribute(cudaDevAttrMultiProcessorCount);
     for (word i = 0; i < ROUNDS; i++) {
         clear(s.seen);
-        MUST(kit_launch_grid(
+        MUST(launch_grid(
             KERNEL_store, false, blocks, 1024, i % 2 ? s.second : s.first,
-            (struct arguments){.dst = i % 2 ? s.x : s.other, .value = i, .delay_us = 100}));
+            (struct kernel_args){.dst = i % 2 ? s.x : s.other, .value = i, .delay_us = 100}));
     }
     EXPECT_EQ(download(s.x), ROUNDS - 1);
 }
 
 void streams_with_a_table_get_no_advice(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     upload_address(s.table, s.seen);
     alternate(s.first, s.second, s.x, s.other);
 }

@@ -1,5 +1,5 @@
 /* Each of four calls, beside each kind of call in another thread. */
-#include "window.h"
+#include "second_thread.h"
 
 static void synchronize_beside_a_launch(void)
 {
@@ -9,7 +9,7 @@ static void synchronize_beside_a_launch(void)
 
 static void synchronize_first(void)
 {
-    MUST(cudaStreamSynchronize(stage.first));
+    MUST(cudaStreamSynchronize(fixture.first));
 }
 
 static void query_legacy(void)
@@ -21,29 +21,29 @@ static void replace_a_stream(void)
 {
     cudaStream_t stream = NULL;
     MUST(cudaStreamCreate(&stream));
-    LAUNCH(store, stream, .dst = stage.table);
+    LAUNCH(store, stream, .dst = fixture.table);
     MUST(cudaStreamDestroy(stream));
 }
 
 static void clear_other(void)
 {
-    clear(stage.other);
+    clear(fixture.other);
 }
 
 static void upload_other(void)
 {
-    upload(stage.other, 1);
+    upload(fixture.other, 1);
 }
 
 static void download_other(void)
 {
     word value = 0;
-    MUST(cudaMemcpyAsync(&value, stage.other, sizeof value, cudaMemcpyDefault, stage.first));
+    MUST(cudaMemcpyAsync(&value, fixture.other, sizeof value, cudaMemcpyDefault, fixture.first));
 }
 
 static void record_in_first(void)
 {
-    MUST(cudaEventRecord(new_event(0), stage.first));
+    MUST(cudaEventRecord(new_event(0), fixture.first));
 }
 
 static void free_a_block(void)
@@ -79,16 +79,16 @@ static void beside_every_call(void (*program)(enum moment moment, void (*task)(v
 static void expect_x_in_second(word value)
 {
     word found = 0;
-    LAUNCH(add, stage.second, .dst = stage.x + 1, .src = stage.x);
-    MUST(cudaMemcpyAsync(&found, stage.x + 1, sizeof found, cudaMemcpyDefault, stage.second));
+    LAUNCH(add, fixture.second, .dst = fixture.x + 1, .src = fixture.x);
+    MUST(cudaMemcpyAsync(&found, fixture.x + 1, sizeof found, cudaMemcpyDefault, fixture.second));
     EXPECT_EQ(found, value);
 }
 
 static void set_between_kernels(enum moment moment, void (*task)(void))
 {
-    LAUNCH(store, stage.first, .dst = stage.x, .value = 7, SLOWLY);
+    LAUNCH(store, fixture.first, .dst = fixture.x, .value = 7, SLOWLY);
     interrupt(moment, "cuMemset", task);
-    MUST(cudaMemset(stage.x, 1, sizeof(word)));
+    MUST(cudaMemset(fixture.x, 1, sizeof(word)));
     expect_x_in_second(0x01010101);
 }
 
@@ -99,11 +99,11 @@ void memset_keeps_its_order_beside_any_call(void)
 
 static void upload_between_kernels(enum moment moment, void (*task)(void))
 {
-    LAUNCH(store, stage.first, .dst = stage.x, .value = 7, SLOWLY);
-    const volatile word *earlier_work_done = slow_work(stage.second);
+    LAUNCH(store, fixture.first, .dst = fixture.x, .value = 7, SLOWLY);
+    const volatile word *earlier_work_done = slow_work(fixture.second);
     interrupt(moment, "cuMemcpy", task);
-    upload(stage.x, 9);
-    cudaStreamQuery(stage.first);
+    upload(fixture.x, 9);
+    cudaStreamQuery(fixture.first);
     EXPECT(*earlier_work_done);
     expect_x_in_second(9);
 }
@@ -115,11 +115,11 @@ void upload_keeps_its_order_beside_any_call(void)
 
 static void launch_between_barriers(enum moment moment, void (*task)(void))
 {
-    LAUNCH(store, stage.second, .dst = stage.x, .value = 7, SLOWLY);
-    clear(stage.table + 1);
+    LAUNCH(store, fixture.second, .dst = fixture.x, .value = 7, SLOWLY);
+    clear(fixture.table + 1);
     interrupt(moment, "cuLaunchKernel", task);
-    LAUNCH(add, stage.first, .dst = stage.x, .src = stage.x, .value = 1, SLOWLY);
-    clear(stage.table + 1);
+    LAUNCH(add, fixture.first, .dst = fixture.x, .src = fixture.x, .value = 1, SLOWLY);
+    clear(fixture.table + 1);
     expect_x_in_second(8);
 }
 
@@ -130,14 +130,14 @@ void launch_keeps_its_order_beside_any_call(void)
 
 static void synchronize_after_a_barrier(enum moment moment, void (*task)(void))
 {
-    const volatile word *earlier_work_done = slow_work(stage.second);
-    clear(stage.x);
-    const volatile word *own_work_done = slow_work(stage.first);
+    const volatile word *earlier_work_done = slow_work(fixture.second);
+    clear(fixture.x);
+    const volatile word *own_work_done = slow_work(fixture.first);
     interrupt(moment, "Synchronize", task);
-    MUST(cudaStreamSynchronize(stage.first));
+    MUST(cudaStreamSynchronize(fixture.first));
     EXPECT(*earlier_work_done && *own_work_done);
-    LAUNCH(store, stage.first, .dst = stage.x, .value = 7, SLOWLY);
-    clear(stage.table + 1);
+    LAUNCH(store, fixture.first, .dst = fixture.x, .value = 7, SLOWLY);
+    clear(fixture.table + 1);
     expect_x_in_second(7);
 }
 

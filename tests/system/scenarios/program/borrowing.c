@@ -6,7 +6,7 @@
 
 void borrowed_stream_waits_for_no_other(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     LAUNCH(store, s.second, .dst = s.x, .value = 1);
     LAUNCH(store, s.first, .dst = s.x + 1, .value = 1);
     volatile word *gate = gate_close(s.first);
@@ -20,7 +20,7 @@ void borrowed_stream_waits_for_no_other(void)
 
 void borrowed_stream_waits_for_no_legacy_work(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     LAUNCH(store, s.second, .dst = s.x);
     MUST(cudaStreamSynchronize(s.second));
     volatile word *gate = gate_close(NULL);
@@ -37,7 +37,7 @@ void borrowed_stream_waits_for_no_legacy_work(void)
 
 void borrowed_stream_stays_idle(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *large = device_words(BUSY_WORDS);
     LAUNCH(store, s.second, .dst = s.x);
     MUST(cudaStreamSynchronize(s.second));
@@ -52,18 +52,18 @@ void borrowed_stream_stays_idle(void)
 
 void borrowed_stream_returns_a_fault(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     LAUNCH(store, s.second, .dst = s.x);
     LAUNCH(store, s.second, .dst = NULL, SLOWLY);
     cudaMemset(s.x, 0, sizeof(word)); /* may see the fault already */
     EXPECT_EQ(cudaStreamSynchronize(s.second), cudaErrorIllegalAddress);
     EXPECT_EQ(cudaStreamQuery(s.second), cudaErrorIllegalAddress);
-    kit_abandon();
+    abandon_resources();
 }
 
 void wait_covers_nothing_after_its_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     const volatile word *earlier_work_done = slow_work(s.first);
     clear(s.other);
     LAUNCH(store, s.second, .dst = s.x);
@@ -79,7 +79,7 @@ void wait_covers_nothing_after_its_barrier(void)
 
 void wait_covers_no_later_legacy_work(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     const volatile word *earlier_work_done = slow_work(s.first);
     clear(s.other);
     LAUNCH(store, s.second, .dst = s.x);
@@ -91,7 +91,7 @@ void wait_covers_no_later_legacy_work(void)
 
 void wait_covers_no_later_legacy_memory_operation(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *flag = pinned_words(1);
     slow_work(s.first);
     LAUNCH(store, s.second, .dst = s.x);
@@ -102,7 +102,7 @@ void wait_covers_no_later_legacy_memory_operation(void)
 }
 
 /* s.second has nothing after the barrier, and so is not behind the gate. */
-static volatile word *drop_behind_a_gate(struct stage s)
+static volatile word *drop_behind_a_gate(struct fixture s)
 {
     LAUNCH(store, s.second, .dst = s.x);
     LAUNCH(store, s.first, .dst = s.x + 1);
@@ -113,7 +113,7 @@ static volatile word *drop_behind_a_gate(struct stage s)
 
 void failed_launch_changes_no_stream(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     volatile word *gate = drop_behind_a_gate(s);
     fail_a_launch(s.second, s.x);
     fail_a_launch(cudaStreamPerThread, s.x);
@@ -123,7 +123,7 @@ void failed_launch_changes_no_stream(void)
 
 void dlopen_changes_no_stream(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     volatile word *gate = drop_behind_a_gate(s);
     open_a_library();
     MUST(cudaStreamSynchronize(cudaStreamPerThread));
@@ -141,7 +141,7 @@ static void capture_a_launch(cudaStream_t stream, word *x)
 
 void capture_changes_no_stream(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t third = blocking_stream();
     volatile word *gate = drop_behind_a_gate(s);
     capture_a_launch(s.second, s.x);
@@ -153,7 +153,7 @@ void capture_changes_no_stream(void)
 
 void wait_for_an_event_that_is_over_changes_no_stream(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaEvent_t never_recorded = new_event(0);
     cudaEvent_t over = new_event(0);
     MUST(cudaEventRecord(over, s.first));
@@ -180,7 +180,7 @@ static void use_many_streams(void)
 
 void new_streams_are_idle(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     use_many_streams(); /* the driver waits for the device when it first makes so many */
     volatile word *gate = drop_behind_a_gate(s);
     use_many_streams();
@@ -188,7 +188,7 @@ void new_streams_are_idle(void)
 }
 
 /* `busy` has work from before a real barrier, and is then put behind a dropped one. */
-static void expect_busy_stream_apart(struct stage s, cudaStream_t busy)
+static void expect_busy_stream_apart(struct fixture s, cudaStream_t busy)
 {
     const volatile word *own_work_done = slow_work(busy);
     volatile word *gate = gate_close(NULL);
@@ -202,7 +202,7 @@ static void expect_busy_stream_apart(struct stage s, cudaStream_t busy)
 
 void busy_stream_follows_no_later_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     expect_busy_stream_apart(s, s.second);
     MUST(cudaDeviceSynchronize());
     expect_busy_stream_apart(s, cudaStreamPerThread);
@@ -216,7 +216,7 @@ void busy_stream_follows_no_later_barrier(void)
 
 void failed_launch_follows_no_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     for (int had_work = 0; had_work < 2; had_work++) {
         if (had_work)
             LAUNCH(store, s.second, .dst = s.other);
@@ -266,23 +266,23 @@ void other_threads_see_no_routed_write(void)
 
 void call_without_a_stream_changes_none(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     volatile word *gate = drop_behind_a_gate(s);
     CUresult (*advise)(CUdeviceptr, size_t, CUmem_advise, CUdevice) =
-        (CUresult(*)(CUdeviceptr, size_t, CUmem_advise, CUdevice))kit_driver("cuMemAdvise");
+        (CUresult(*)(CUdeviceptr, size_t, CUmem_advise, CUdevice))driver_symbol("cuMemAdvise");
     EXPECT(advise((CUdeviceptr)s.x, 4, CU_MEM_ADVISE_SET_READ_MOSTLY, 0));
     expect_done(s.second, gate);
 }
 
 /* s.second is behind a dropped barrier, and nothing has waited for it since. */
-static void follow_a_dropped_barrier(struct stage s)
+static void follow_a_dropped_barrier(struct fixture s)
 {
     slow_work(s.first);
     clear(s.other);
     LAUNCH(store, s.second, .dst = s.x);
 }
 
-static void follow_real_barriers(struct stage s, int count)
+static void follow_real_barriers(struct fixture s, int count)
 {
     for (int i = 0; i < count; i++) {
         LAUNCH(store, NULL, .dst = s.other);
@@ -300,7 +300,7 @@ static void expect_apart_from_a_value_wait(cudaStream_t stream, word *flag)
 
 void dlopen_puts_no_stream_behind_a_value_wait(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *flag = pinned_words(1);
     follow_a_dropped_barrier(s);
     expect_apart_from_a_value_wait(s.second, flag);
@@ -308,7 +308,7 @@ void dlopen_puts_no_stream_behind_a_value_wait(void)
 
 void dlopen_after_a_real_barrier_adds_no_wait(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *flag = pinned_words(1);
     follow_a_dropped_barrier(s);
     follow_real_barriers(s, 1);
@@ -317,7 +317,7 @@ void dlopen_after_a_real_barrier_adds_no_wait(void)
 
 void dlopen_after_many_real_barriers_adds_no_wait(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     follow_a_dropped_barrier(s);
     follow_real_barriers(s, 100);
     volatile word *gate = gate_close(NULL);
@@ -332,7 +332,7 @@ static void launch_per_thread(void *target)
 
 void per_thread_stream_stays_idle_beside_another(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     launch_per_thread(s.seen);
     MUST(cudaDeviceSynchronize());
     volatile word *gate = drop_behind_a_gate(s);

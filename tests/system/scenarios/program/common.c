@@ -42,7 +42,7 @@ void expect_done(cudaStream_t stream, volatile word *gate)
 
 void fail_a_launch(cudaStream_t stream, word *dst)
 {
-    EXPECT(kit_launch_grid(KERNEL_store, false, 1, 4096, stream, (struct arguments){.dst = dst}));
+    EXPECT(launch_grid(KERNEL_store, false, 1, 4096, stream, (struct kernel_args){.dst = dst}));
     cudaGetLastError();
 }
 
@@ -108,10 +108,10 @@ CUcontext create_context(void)
 {
     /* The name in cuda.h has a different signature in each major release. */
     CUresult (*create)(CUcontext *, unsigned, CUdevice) =
-        (CUresult(*)(CUcontext *, unsigned, CUdevice))kit_driver("cuCtxCreate_v2");
+        (CUresult(*)(CUcontext *, unsigned, CUdevice))driver_symbol("cuCtxCreate_v2");
     CUcontext context = NULL;
     MUST(create(&context, 0, 0));
-    kit_load_kernels();
+    load_kernels();
     return context;
 }
 
@@ -129,15 +129,15 @@ int device_attribute(enum cudaDeviceAttr attribute)
     return value;
 }
 
-struct stage set_stage(void)
+struct fixture make_fixture(void)
 {
-    struct stage stage = {.first = blocking_stream(), .second = blocking_stream()};
+    struct fixture fixture = {.first = blocking_stream(), .second = blocking_stream()};
     /* Sizes that are not round keep one allocation from ending where the next begins. */
-    stage.x = device_words(5);
-    stage.seen = device_words(5);
-    stage.other = device_words(5);
-    stage.table = device_words(5);
-    return stage;
+    fixture.x = device_words(5);
+    fixture.seen = device_words(5);
+    fixture.other = device_words(5);
+    fixture.table = device_words(5);
+    return fixture;
 }
 
 void clear(word *x)

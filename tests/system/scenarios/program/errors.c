@@ -97,5 +97,5 @@ void sticky_error_reaches_every_call(void)
     void *memory = NULL;
     EXPECT_EQ(cudaMalloc(&memory, MIB), error);
     EXPECT_EQ(cudaMemset(x, 0, sizeof(word)), error);
-    kit_abandon();
+    abandon_resources();
 }

@@ -37,7 +37,7 @@ void temporaries_do_not_mix(void)
         EXPECT_EQ(download(seen + i), i + 1);
 }
 
-/* Nothing promises it, but fresh memory is zero in practice and old programs lean on that. */
+/* Nothing promises it, but fresh memory is zero in practice and old programs rely on that. */
 void reused_block_is_zero(void)
 {
     word *block = allocate(MIB);

@@ -35,7 +35,7 @@ static void let_go(struct held_copy *held)
     MUST(pthread_join(held->thread, NULL));
 }
 
-static void hold_download(struct held_copy *held, const struct stage *s)
+static void hold_download(struct held_copy *held, const struct fixture *s)
 {
     *held =
         (struct held_copy){.stream = s->first, .dst = pageable_words(1), .src = s->x, .words = 1};
@@ -59,7 +59,7 @@ static void expect_downloaded(struct held_copy *held, volatile word *gate)
 
 void held_download_follows_no_later_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     struct held_copy held;
     hold_download(&held, &s);
     volatile word *gate = gate_close(s.second);
@@ -69,7 +69,7 @@ void held_download_follows_no_later_barrier(void)
 
 void held_download_follows_no_later_legacy_work(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     struct held_copy held;
     hold_download(&held, &s);
     volatile word *gate = gate_close(NULL);
@@ -82,7 +82,7 @@ void held_download_follows_no_later_legacy_work(void)
 
 void held_download_follows_no_later_write(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t third = blocking_stream();
     struct held_copy held;
     hold_download(&held, &s);
@@ -97,7 +97,7 @@ void held_download_follows_no_later_write(void)
 /* The value shows that the download came before the launch, and so before the barrier. */
 void download_before_a_launch_follows_no_later_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     struct held_copy held;
     hold_download(&held, &s);
     LAUNCH(store, s.first, .dst = s.x, .value = 8);

@@ -1,5 +1,5 @@
 /* Work that the other thread has seen start or end, though its call has not returned. */
-#include "window.h"
+#include "second_thread.h"
 
 enum {
     EARLIER_THREADS = 100
@@ -18,14 +18,14 @@ void launch_seen_to_end_follows_no_later_barrier(void)
     begin();
     flag = pinned_words(1);
     interrupt(LEAVING, "cuLaunchKernel", make_a_barrier_after_the_flag);
-    LAUNCH(add, stage.first, .dst = flag, .src = stage.x, .value = 1);
-    expect_done(stage.first, gate);
+    LAUNCH(add, fixture.first, .dst = flag, .src = fixture.x, .value = 1);
+    expect_done(fixture.first, gate);
     end();
 }
 
 static void synchronize_if_busy(void)
 {
-    if (cudaStreamQuery(stage.first) != cudaErrorNotReady)
+    if (cudaStreamQuery(fixture.first) != cudaErrorNotReady)
         return;
     MUST(cudaDeviceSynchronize());
     EXPECT_EQ(*flag, 1);
@@ -33,7 +33,7 @@ static void synchronize_if_busy(void)
 
 static void launch_in_first(void)
 {
-    LAUNCH(store, stage.first, .dst = stage.x);
+    LAUNCH(store, fixture.first, .dst = fixture.x);
     MUST(cudaDeviceSynchronize());
 }
 
@@ -43,7 +43,7 @@ static void set_the_flag_beside(void (*task)(void))
     flag = pinned_words(1);
     on_other(launch_in_first);
     interrupt(LEAVING, "cuLaunchKernel", task);
-    LAUNCH(store, stage.first, .dst = flag, .value = 1, SLOWLY);
+    LAUNCH(store, fixture.first, .dst = flag, .value = 1, SLOWLY);
     end();
 }
 
@@ -67,7 +67,7 @@ static void launch_before_a_query(void *unused)
 /* The library marks the calls of a process's later threads in another way. */
 void late_launch_seen_by_a_query_is_synchronized(void)
 {
-    stage = set_stage();
+    fixture = make_fixture();
     for (int i = 0; i < EARLIER_THREADS; i++)
         on_another_thread(submit_once, NULL);
     on_another_thread(launch_before_a_query, NULL);
@@ -75,9 +75,9 @@ void late_launch_seen_by_a_query_is_synchronized(void)
 
 static void upload_if_busy(void)
 {
-    if (cudaStreamQuery(stage.first) != cudaErrorNotReady)
+    if (cudaStreamQuery(fixture.first) != cudaErrorNotReady)
         return;
-    upload(stage.other, 1);
+    upload(fixture.other, 1);
     EXPECT_EQ(*flag, 1);
 }
 
@@ -88,14 +88,14 @@ void launch_seen_by_a_query_keeps_the_next_wait(void)
 
 static void clear_x_if_busy(void)
 {
-    if (cudaStreamQuery(stage.first) != cudaErrorNotReady)
+    if (cudaStreamQuery(fixture.first) != cudaErrorNotReady)
         return;
-    clear(stage.x);
+    clear(fixture.x);
     word found = 0;
-    MUST(cudaMemcpyAsync(&found, stage.x, sizeof found, cudaMemcpyDefault, stage.second));
+    MUST(cudaMemcpyAsync(&found, fixture.x, sizeof found, cudaMemcpyDefault, fixture.second));
     EXPECT_EQ(found, 0);
     MUST(cudaDeviceSynchronize());
-    EXPECT_EQ(download(stage.x), 0);
+    EXPECT_EQ(download(fixture.x), 0);
 }
 
 void unread_launch_seen_by_a_query_precedes_a_write(void)
@@ -105,7 +105,7 @@ void unread_launch_seen_by_a_query_precedes_a_write(void)
     MUST(cudaDeviceSynchronize());
     set_in_second();
     interrupt(LEAVING, "cuLaunchKernel", clear_x_if_busy);
-    LAUNCH(store, stage.first, .dst = stage.x, .value = 7, SLOWLY);
+    LAUNCH(store, fixture.first, .dst = fixture.x, .value = 7, SLOWLY);
     end();
 }
 
@@ -134,7 +134,7 @@ static void set_slices_behind_a_gate(void)
 
 static void set_a_slice_if_busy(void)
 {
-    if (cudaStreamQuery(stage.first) == cudaErrorNotReady)
+    if (cudaStreamQuery(fixture.first) == cudaErrorNotReady)
         set_a_slice();
 }
 
@@ -145,7 +145,7 @@ void launch_seen_by_a_query_precedes_a_slice(void)
     word *last = box + (size_t)(SLICES - 1) * SLICE_WORDS;
     on_other(set_slices_behind_a_gate);
     interrupt(LEAVING, "cuLaunchKernel", set_a_slice_if_busy);
-    LAUNCH(store, stage.first, .dst = last, .value = 7);
+    LAUNCH(store, fixture.first, .dst = last, .value = 7);
     gate_open(gate);
     EXPECT_EQ(slices_set, SLICES);
     EXPECT_EQ(download(last), 0x01010101);
@@ -177,10 +177,10 @@ void upload_beside_a_launch_needs_no_sm(void)
     int room = device_attribute(cudaDevAttrMultiProcessorCount) *
                device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
     interrupt(LEAVING, "cuLaunchKernel", upload_a_pattern_if_busy);
-    MUST(kit_launch_grid(KERNEL_poll, false, (unsigned)room / THREADS, THREADS, apart,
-                         (struct arguments){.dst = stage.seen, .src = box, .value = 1}));
+    MUST(launch_grid(KERNEL_poll, false, (unsigned)room / THREADS, THREADS, apart,
+                     (struct kernel_args){.dst = fixture.seen, .src = box, .value = 1}));
     MUST(cudaStreamSynchronize(apart));
-    EXPECT_EQ(download(stage.seen), 1);
+    EXPECT_EQ(download(fixture.seen), 1);
     end();
 }
 
@@ -189,19 +189,21 @@ static word downloaded;
 static void follow_the_address_once_sent(void)
 {
     word *found = NULL;
-    MUST(cudaMemcpyAsync(&found, stage.table, sizeof found, cudaMemcpyDefault, stage.first));
-    EXPECT(found == stage.x);
-    LAUNCH(store_through, stage.first, .src = stage.table, .value = 7, SLOWLY);
-    clear(stage.other);
-    LAUNCH(add, stage.second, .dst = stage.seen, .src = stage.x);
-    MUST(cudaMemcpyAsync(&downloaded, stage.seen, sizeof(word), cudaMemcpyDefault, stage.second));
+    MUST(cudaMemcpyAsync(&found, fixture.table, sizeof found, cudaMemcpyDefault, fixture.first));
+    EXPECT(found == fixture.x);
+    LAUNCH(store_through, fixture.first, .src = fixture.table, .value = 7, SLOWLY);
+    clear(fixture.other);
+    LAUNCH(add, fixture.second, .dst = fixture.seen, .src = fixture.x);
+    MUST(cudaMemcpyAsync(&downloaded, fixture.seen, sizeof(word), cudaMemcpyDefault,
+                         fixture.second));
 }
 
 void address_seen_to_arrive_counts(void)
 {
     begin();
     interrupt(LEAVING, "cuMemcpy", follow_the_address_once_sent);
-    MUST(cudaMemcpyAsync(stage.table, &stage.x, sizeof stage.x, cudaMemcpyDefault, stage.first));
+    MUST(cudaMemcpyAsync(fixture.table, &fixture.x, sizeof fixture.x, cudaMemcpyDefault,
+                         fixture.first));
     EXPECT_EQ(downloaded, 7);
     end();
 }

@@ -1,5 +1,5 @@
 /* Streams keep their order and their answers when calls of two threads overlap. */
-#include "window.h"
+#include "second_thread.h"
 
 #include <string.h>
 
@@ -8,41 +8,41 @@
 void launch_beside_legacy_work_follows_its_barrier(void)
 {
     begin();
-    done = slow_work(stage.second);
-    clear(stage.other);
+    done = slow_work(fixture.second);
+    clear(fixture.other);
     interrupt(LEAVING, "cuLaunchKernel", launch_in_legacy);
-    LAUNCH(store, stage.first, .dst = stage.x);
-    expect_done_after(stage.first);
+    LAUNCH(store, fixture.first, .dst = fixture.x);
+    expect_done_after(fixture.first);
     end();
 }
 
 void wait_for_an_event_that_is_over_forgets_no_barrier(void)
 {
-    stage = set_stage();
+    fixture = make_fixture();
     cudaEvent_t never_recorded = new_event(0);
-    done = slow_work(stage.second);
-    clear(stage.other);
-    LAUNCH(store, stage.first, .dst = stage.x);
+    done = slow_work(fixture.second);
+    clear(fixture.other);
+    LAUNCH(store, fixture.first, .dst = fixture.x);
     launch_in_legacy();
-    MUST(cudaStreamWaitEvent(stage.first, never_recorded, 0));
-    expect_done_after(stage.first);
+    MUST(cudaStreamWaitEvent(fixture.first, never_recorded, 0));
+    expect_done_after(fixture.first);
 }
 
 static void gate_second_and_clear(void)
 {
-    gate = gate_close(stage.second);
-    clear(stage.other);
+    gate = gate_close(fixture.second);
+    clear(fixture.other);
 }
 
 void record_follows_no_later_barrier(void)
 {
     begin();
     cudaEvent_t event = new_event(cudaEventDisableTiming);
-    LAUNCH(store, stage.first, .dst = stage.x);
+    LAUNCH(store, fixture.first, .dst = fixture.x);
     interrupt(LEAVING, "cuEventRecord", gate_second_and_clear);
-    MUST(cudaEventRecord(event, stage.first));
+    MUST(cudaEventRecord(event, fixture.first));
     MUST(cudaEventSynchronize(event));
-    expect_done(stage.first, gate);
+    expect_done(fixture.first, gate);
     end();
 }
 
@@ -50,15 +50,15 @@ static void expect_idle_beside_legacy_work(void)
 {
     interrupt(LEAVING, "cuLaunchKernel", launch_in_second);
     gate = gate_close(NULL);
-    clear(stage.other);
+    clear(fixture.other);
     launch_in_legacy();
-    expect_done(stage.first, gate);
+    expect_done(fixture.first, gate);
 }
 
 void synchronize_beside_a_launch_ends_earlier_work(void)
 {
     begin();
-    LAUNCH(store, stage.first, .dst = stage.x);
+    LAUNCH(store, fixture.first, .dst = fixture.x);
     interrupt(LEAVING, "cuCtxSynchronize", launch_in_second);
     MUST(cudaDeviceSynchronize());
     expect_idle_beside_legacy_work();
@@ -69,7 +69,7 @@ void legacy_work_beside_a_launch_follows_earlier_work(void)
 {
     begin();
     cudaEvent_t event = new_event(cudaEventDisableTiming);
-    MUST(cudaEventRecord(event, stage.first));
+    MUST(cudaEventRecord(event, fixture.first));
     MUST(cudaEventSynchronize(event));
     expect_idle_beside_legacy_work();
     end();
@@ -79,7 +79,7 @@ void legacy_work_beside_a_launch_follows_earlier_work(void)
 
 static void work_in_first(void)
 {
-    done = slow_work(stage.first);
+    done = slow_work(fixture.first);
 }
 
 static void answer_once_launched(const char *symbol, const void *caller, int result)
@@ -109,39 +109,39 @@ void repeat_beside_legacy_work_is_synchronized(void)
     watch_returns(NULL);
     if (!done)
         on_other(work_in_first);
-    clear(stage.other);
-    MUST(cudaEventRecord(new_event(0), stage.second));
-    expect_done_after(stage.first);
+    clear(fixture.other);
+    MUST(cudaEventRecord(new_event(0), fixture.second));
+    expect_done_after(fixture.first);
     end();
 }
 
 void repeat_after_dlopen_is_synchronized(void)
 {
-    stage = set_stage();
+    fixture = make_fixture();
     repeat_in_first();
     open_a_library();
     work_in_first();
-    clear(stage.other);
-    LAUNCH(store, stage.second, .dst = stage.x);
-    clear(stage.other);
+    clear(fixture.other);
+    LAUNCH(store, fixture.second, .dst = fixture.x);
+    clear(fixture.other);
     open_a_library();
-    expect_done_after(stage.first);
+    expect_done_after(fixture.first);
 }
 
 /* ---- Per-thread streams ---- */
 
 static void fail_and_synchronize_per_thread(void)
 {
-    fail_a_launch(cudaStreamPerThread, stage.x);
+    fail_a_launch(cudaStreamPerThread, fixture.x);
     expect_done_after(cudaStreamPerThread);
 }
 
 void per_thread_work_beside_a_write_is_synchronized(void)
 {
     begin();
-    LAUNCH(store, stage.first, .dst = stage.x);
+    LAUNCH(store, fixture.first, .dst = fixture.x);
     interrupt(LEAVING, "cuMemset", work_per_thread);
-    clear(stage.other);
+    clear(fixture.other);
     on_other(fail_and_synchronize_per_thread);
     end();
 }
@@ -174,9 +174,9 @@ void launch_outlives_a_synchronize(void)
 {
     begin();
     interrupt(ENTERING, "cuLaunchKernel", synchronize_between_launches);
-    LAUNCH(store, stage.first, .dst = stage.x, .value = 7, SLOWLY);
-    clear(stage.table);
-    LAUNCH(add, stage.second, .dst = stage.seen, .src = stage.x);
-    EXPECT_EQ(download(stage.seen), 7);
+    LAUNCH(store, fixture.first, .dst = fixture.x, .value = 7, SLOWLY);
+    clear(fixture.table);
+    LAUNCH(add, fixture.second, .dst = fixture.seen, .src = fixture.x);
+    EXPECT_EQ(download(fixture.seen), 7);
     end();
 }

@@ -70,7 +70,7 @@ void forked_child_owes_nothing(void)
 
 static void exit_in_debt(word *mark, size_t size)
 {
-    kit_load_kernels();
+    load_kernels();
     CUdeviceptr address = 0;
     MUST(UNHOOKED(cuMemHostRegister)(mark, size, CU_MEMHOSTREGISTER_DEVICEMAP));
     MUST(UNHOOKED(cuMemHostGetDevicePointer)(&address, mark, 0));
@@ -118,13 +118,13 @@ void fault_is_returned_in_the_end(void)
               cudaErrorIllegalAddress);
     NOTE(cudaMemset(x, 0, sizeof(word)));
     NOTE(cudaFree(x));
-    kit_abandon();
+    abandon_resources();
 }
 
 /* Loading a module waits for running kernels, and this one runs until the writes are in. */
 void first_writes_come_under_a_polling_kernel(void)
 {
-    kit_load_kernels();
+    load_kernels();
     cudaStream_t stream = non_blocking_stream();
     word *x = allocate(MIB);
     word *released = allocate(sizeof(word));

@@ -31,7 +31,7 @@ int main(int argc, char **argv)
     setvbuf(stdout, NULL, _IOLBF, 0);
     kernels_register();
     for (int i = 1; i < argc; i++) {
-        const struct row *row = row_named(argv[i]);
+        const struct scenario *row = row_named(argv[i]);
         if (!row)
             return usage(argv[i]);
         printf(BEGIN_LINE, row->name);
@@ -40,7 +40,7 @@ int main(int argc, char **argv)
         if (i > 1)
             device_words(1); /* so that this thread was the last to submit */
         functions[row - rows]();
-        kit_release();
+        release_resources();
         printf(PASSED_LINE, row->name);
     }
     return 0;

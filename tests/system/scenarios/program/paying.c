@@ -197,7 +197,7 @@ void graph_launch_pays(void)
 
 void call_of_a_newer_driver_pays(void)
 {
-    int (*progress)(uint64_t *) = (int (*)(uint64_t *))kit_driver("cuSimFutureProgress");
+    int (*progress)(uint64_t *) = (int (*)(uint64_t *))driver_symbol("cuSimFutureProgress");
     EXPECT(progress);
     const volatile word *earlier_work_done = owe_slow_work(NULL);
     uint64_t unfinished = 0;

@@ -149,8 +149,8 @@ static void kernel_writes_for_the_host(word *visible)
     upload(x, 1);
     EXPECT_EQ(*visible, 7);
 
-    MUST(kit_launch(KERNEL_store, true, NULL,
-                    (struct arguments){.dst = visible, .value = 8, SLOWLY}));
+    MUST(launch_kernel(KERNEL_store, true, NULL,
+                       (struct kernel_args){.dst = visible, .value = 8, SLOWLY}));
     upload(x, 2);
     EXPECT_EQ(*visible, 8);
 }
@@ -231,7 +231,7 @@ void freed_visible_memory_keeps_no_wait(void)
     pinned_words(1);
     registered_words(1);
     managed_words(1);
-    kit_release();
+    release_resources();
     expect_wait_skipped();
 }
 

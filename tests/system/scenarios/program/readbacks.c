@@ -97,7 +97,7 @@ void mailbox_returns_a_fault(void)
     word seen = 0;
     EXPECT_EQ(cudaMemcpy(&seen, flag, sizeof seen, cudaMemcpyDeviceToHost),
               cudaErrorIllegalAddress);
-    kit_abandon();
+    abandon_resources();
 }
 
 void mailbox_keeps_no_wait(void)
@@ -109,7 +109,7 @@ void mailbox_keeps_no_wait(void)
 void mailbox_ends_with_its_context(void)
 {
     flag_loop();
-    kit_abandon();
+    abandon_resources();
     MUST(cudaDeviceReset());
     flag_loop();
 }

@@ -6,7 +6,7 @@
 
 static void expect_overlap(void (*write)(word *))
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     volatile word *gate = gate_close(s.first);
     write(s.x);
     LAUNCH(add, s.second, .dst = s.seen, .src = s.x, .value = 1);
@@ -32,7 +32,7 @@ void upload_is_no_barrier(void)
 
 void pinned_copies_overlap(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *pinned = pinned_words(2);
     pinned[0] = 6;
     volatile word *gate = gate_close(s.first);
@@ -47,7 +47,7 @@ void pinned_copies_overlap(void)
 
 void slices_overlap(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *whole = device_words(1024);
     LAUNCH(store, s.first, .dst = whole, .value = 1);
     volatile word *gate = gate_close(s.first);
@@ -61,7 +61,7 @@ void slices_overlap(void)
 
 void memset_is_a_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     const volatile word *earlier_work_done = slow_work(s.first);
     clear(s.other);
     await(slow_work(s.second));
@@ -103,7 +103,7 @@ void chosen_stream_changes_no_order(void)
     void (*choose)(cudaStream_t) =
         (void (*)(cudaStream_t))dlsym(RTLD_DEFAULT, "asyncfill_stream_set");
     EXPECT(choose);
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t choices[] = {s.first, s.second, blocking_stream(), non_blocking_stream()};
     for (int i = 0; i < 4; i++) {
         choose(choices[i]);
@@ -121,7 +121,7 @@ void chosen_stream_changes_no_order(void)
 
 void write_waits_for_earlier_kernels(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t third = blocking_stream();
     LAUNCH(add, s.first, .dst = s.seen, .src = s.x, .value = 1, SLOWLY);
     LAUNCH(add, s.second, .dst = s.other, .src = s.x, .value = 2, .delay_us = 2 * SLOW_US);
@@ -133,7 +133,7 @@ void write_waits_for_earlier_kernels(void)
 
 void write_waits_for_the_legacy_stream(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     LAUNCH(store, s.first, .dst = s.other);
     LAUNCH(store, NULL, .dst = s.x, .value = 7, SLOWLY);
     clear(s.x);
@@ -143,7 +143,7 @@ void write_waits_for_the_legacy_stream(void)
 
 void write_stays_between_copies_of_its_bytes(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     slow_work(s.first);
     MUST(cudaMemcpyAsync(s.seen, s.x, 4 * sizeof(word), cudaMemcpyDeviceToDevice, s.first));
     LAUNCH(store, s.second, .dst = s.table);
@@ -155,7 +155,7 @@ void write_stays_between_copies_of_its_bytes(void)
 
 void later_kernels_wait_for_the_write(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t third = blocking_stream();
     LAUNCH(store, s.first, .dst = s.x, .value = 7, SLOWLY);
     MUST(cudaMemset(s.x, 1, sizeof(word)));
@@ -167,7 +167,7 @@ void later_kernels_wait_for_the_write(void)
 
 void writes_stay_in_order(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     LAUNCH(store, s.first, .dst = s.x, .value = 7, SLOWLY);
     MUST(cudaMemset(s.x, 1, 2 * sizeof(word)));
     LAUNCH(store, s.second, .dst = s.other);
@@ -180,7 +180,7 @@ void writes_stay_in_order(void)
 
 void non_blocking_streams_take_no_part(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t apart = non_blocking_stream();
     LAUNCH(store, s.first, .dst = s.other);
     LAUNCH(poll, apart, .dst = s.seen, .src = s.x, .value = 0x01010101);
@@ -199,7 +199,7 @@ void non_blocking_streams_take_no_part(void)
 /* Both kernels come after the barrier, so nothing ordered them, and one waits for the other. */
 void nothing_waits_for_work_after_the_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     LAUNCH(store, s.first, .dst = s.x + 1, .value = 1, SLOWLY);
     clear(s.other);
     LAUNCH(poll, s.first, .dst = s.seen, .src = s.x, .value = 1);
@@ -209,7 +209,7 @@ void nothing_waits_for_work_after_the_barrier(void)
 
 void making_good_waits_for_no_later_work(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     slow_work(s.first);
     clear(s.other);
     volatile word *gate = gate_close(s.first);
@@ -221,7 +221,7 @@ void making_good_waits_for_no_later_work(void)
 /* An event recorded in s.first only when the debt is paid would be behind the gate. */
 void routed_debt_waits_for_no_later_work(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t apart = non_blocking_stream();
     LAUNCH(store, s.first, .dst = s.table);
     LAUNCH(store, NULL, .dst = s.seen);
@@ -233,7 +233,7 @@ void routed_debt_waits_for_no_later_work(void)
 }
 
 /* Drops a barrier between slow work in s.first and a kernel in s.second. */
-static const volatile word *drop_a_barrier(struct stage s)
+static const volatile word *drop_a_barrier(struct fixture s)
 {
     const volatile word *earlier_work_done = slow_work(s.first);
     clear(s.other);
@@ -243,7 +243,7 @@ static const volatile word *drop_a_barrier(struct stage s)
 
 void synchronise_covers_the_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     const volatile word *earlier_work_done = drop_a_barrier(s);
     MUST(cudaStreamSynchronize(s.second));
     EXPECT(*earlier_work_done);
@@ -256,7 +256,7 @@ void synchronise_covers_the_barrier(void)
 
 void query_covers_the_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     const volatile word *earlier_work_done = drop_a_barrier(s);
     cudaError_t state = cudaErrorNotReady;
     while (state == cudaErrorNotReady)
@@ -267,7 +267,7 @@ void query_covers_the_barrier(void)
 
 void event_covers_the_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t apart = non_blocking_stream();
     cudaEvent_t event = new_event(cudaEventDisableTiming);
     LAUNCH(store, s.first, .dst = s.x, .value = 7, SLOWLY);
@@ -287,7 +287,7 @@ static void copy_word(void *words)
 
 void host_function_comes_after_the_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *pinned = pinned_words(2);
     LAUNCH(store, s.first, .dst = pinned, .value = 7, SLOWLY);
     clear(s.other);

@@ -55,12 +55,12 @@ word *allocate(size_t bytes);
 int device_attribute(enum cudaDeviceAttr attribute);
 
 /* Two streams, and allocations that share nothing. */
-struct stage {
+struct fixture {
     cudaStream_t first, second;
     word *x, *seen, *other, *table;
 };
 
-struct stage set_stage(void);
+struct fixture make_fixture(void);
 
 /* A blocking memset of one word. */
 void clear(word *x);

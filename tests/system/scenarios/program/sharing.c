@@ -59,7 +59,7 @@ void sync_memops_context_keeps_waits(void)
     enum {
         SYNC_MEMOPS = 0x80 /* CU_CTX_SYNC_MEMOPS, which CUDA 12.0 lacks */
     };
-    CUresult (*set_flags)(unsigned) = (CUresult(*)(unsigned))kit_driver("cuCtxSetFlags");
+    CUresult (*set_flags)(unsigned) = (CUresult(*)(unsigned))driver_symbol("cuCtxSetFlags");
     if (!set_flags) {
         skip("cuCtxSetFlags");
         return;

@@ -27,7 +27,7 @@ void upload_of_default_kind_does_not_wait(void)
     EXPECT_EQ(download(x), 5);
 }
 
-static void set_symbol(enum symbol symbol, size_t index, word value)
+static void set_symbol(enum test_symbol symbol, size_t index, word value)
 {
     MUST(cudaMemcpyToSymbol(symbol_stub(symbol), &value, sizeof value, index * sizeof value,
                             cudaMemcpyHostToDevice));
@@ -153,8 +153,8 @@ void upload_needs_no_sm(void)
 
     int room = device_attribute(cudaDevAttrMultiProcessorCount) *
                device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
-    MUST(kit_launch_grid(KERNEL_poll, false, (unsigned)room / THREADS, THREADS, stream,
-                         (struct arguments){.dst = released, .src = flag, .value = 1}));
+    MUST(launch_grid(KERNEL_poll, false, (unsigned)room / THREADS, THREADS, stream,
+                     (struct kernel_args){.dst = released, .src = flag, .value = 1}));
     let_time_pass();
     upload(flag, 1);
     MUST(cudaStreamSynchronize(stream));
@@ -184,7 +184,7 @@ void upload_is_done_with_its_pinned_source(void)
     EXPECT_EQ(download(y), 7);
 }
 
-/* Libraries lean on this, whatever the call's name says. */
+/* Libraries rely on this, whatever the call's name says. */
 void async_download_to_pageable_memory_waits(void)
 {
     word *x = device_words(2);

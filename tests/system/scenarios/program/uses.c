@@ -3,7 +3,7 @@
 #include "sim/sim.h"
 
 /* The slow write of 7 to s.x has been submitted; only an unrelated memset orders the read. */
-static void expect_seven_after_a_barrier(struct stage s)
+static void expect_seven_after_a_barrier(struct fixture s)
 {
     clear(s.other);
     LAUNCH(add, s.second, .dst = s.seen, .src = s.x);
@@ -12,14 +12,14 @@ static void expect_seven_after_a_barrier(struct stage s)
 
 void barrier_still_orders_kernels_that_share(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     LAUNCH(store, s.first, .dst = s.x, .value = 7, SLOWLY);
     expect_seven_after_a_barrier(s);
 }
 
 void barrier_still_orders_a_chain(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t third = blocking_stream();
     LAUNCH(store, third, .dst = s.table, .value = 6, SLOWLY);
     clear(s.other);
@@ -30,18 +30,18 @@ void barrier_still_orders_a_chain(void)
 
 void pointer_in_a_struct_counts(void)
 {
-    struct stage s = set_stage();
-    MUST(kit_launch(KERNEL_store, true, s.first,
-                    (struct arguments){.dst = s.x, .value = 7, SLOWLY}));
+    struct fixture s = make_fixture();
+    MUST(launch_kernel(KERNEL_store, true, s.first,
+                       (struct kernel_args){.dst = s.x, .value = 7, SLOWLY}));
     expect_seven_after_a_barrier(s);
 }
 
 void pointer_in_a_parameter_buffer_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaFunction_t function = NULL;
     MUST(cudaGetFuncBySymbol(&function, kernel_stub(KERNEL_store, false)));
-    struct arguments buffer = {.dst = s.x, .value = 7, .count = 1, SLOWLY};
+    struct kernel_args buffer = {.dst = s.x, .value = 7, .count = 1, SLOWLY};
     size_t size = sizeof buffer;
     void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &buffer, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
                      CU_LAUNCH_PARAM_END};
@@ -54,7 +54,7 @@ void end_pointer_counts(void)
     enum {
         WORDS = 128 /* round, so the next allocation may well begin where this one ends */
     };
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *x = device_words(WORDS);
     device_words(WORDS);
     LAUNCH(store_before, s.first, .dst = x + WORDS, .value = 7, SLOWLY);
@@ -64,7 +64,7 @@ void end_pointer_counts(void)
 
 void address_in_a_copy_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     upload_address(s.table, s.x);
     MUST(cudaDeviceSynchronize());
     LAUNCH(store_through, s.first, .src = s.table, .value = 7, SLOWLY);
@@ -73,7 +73,7 @@ void address_in_a_copy_counts(void)
 
 void address_in_an_async_copy_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     MUST(cudaMemcpyAsync(s.table, &s.x, sizeof s.x, cudaMemcpyHostToDevice, s.second));
     MUST(cudaStreamSynchronize(s.second));
     LAUNCH(store, s.first, .dst = s.x, .value = 7, SLOWLY);
@@ -84,7 +84,7 @@ void address_in_an_async_copy_counts(void)
 
 void address_in_a_symbol_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     MUST(cudaMemcpyToSymbol(symbol_stub(SYMBOL_VARIABLE), &s.x, sizeof s.x, 0,
                             cudaMemcpyHostToDevice));
     LAUNCH(store_through_variable, s.first, .value = 7, SLOWLY);
@@ -104,7 +104,7 @@ static cudaTextureObject_t texture_over(void *words)
 
 void address_in_a_texture_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaTextureObject_t texture = texture_over(s.x);
     upload(s.x, 7);
     MUST(cudaDeviceSynchronize());
@@ -118,7 +118,7 @@ void address_in_a_texture_counts(void)
 
 void write_to_a_symbol_keeps_its_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     void *variable = NULL;
     MUST(cudaGetSymbolAddress(&variable, symbol_stub(SYMBOL_VARIABLE)));
     upload(variable, 7);
@@ -134,10 +134,10 @@ void write_to_a_symbol_keeps_its_barrier(void)
     EXPECT_EQ(download(s.table), 0);
 }
 
-static cudaGraphExec_t graph_of_add(cudaStream_t stream, struct arguments arguments)
+static cudaGraphExec_t graph_of_add(cudaStream_t stream, struct kernel_args arguments)
 {
     MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    MUST(kit_launch(KERNEL_add, false, stream, arguments));
+    MUST(launch_kernel(KERNEL_add, false, stream, arguments));
     cudaGraphExec_t graph = captured_graph(stream);
     MUST(cudaDeviceSynchronize());
     return graph;
@@ -145,17 +145,17 @@ static cudaGraphExec_t graph_of_add(cudaStream_t stream, struct arguments argume
 
 void graph_before_a_barrier_uses_everything(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaGraphExec_t graph =
-        graph_of_add(s.first, (struct arguments){.dst = s.x, .src = s.x, .value = 7, SLOWLY});
+        graph_of_add(s.first, (struct kernel_args){.dst = s.x, .src = s.x, .value = 7, SLOWLY});
     MUST(cudaGraphLaunch(graph, s.first));
     expect_seven_after_a_barrier(s);
 }
 
 void graph_after_a_barrier_uses_everything(void)
 {
-    struct stage s = set_stage();
-    cudaGraphExec_t graph = graph_of_add(s.second, (struct arguments){.dst = s.seen, .src = s.x});
+    struct fixture s = make_fixture();
+    cudaGraphExec_t graph = graph_of_add(s.second, (struct kernel_args){.dst = s.seen, .src = s.x});
     LAUNCH(store, s.first, .dst = s.x, .value = 7, SLOWLY);
     clear(s.other);
     MUST(cudaGraphLaunch(graph, s.second));
@@ -164,7 +164,7 @@ void graph_after_a_barrier_uses_everything(void)
 
 void pool_memory_uses_everything(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     void *pooled = NULL;
     MUST(cudaMallocAsync(&pooled, sizeof(word), s.first));
     MUST(cudaDeviceSynchronize());
@@ -177,7 +177,7 @@ void pool_memory_uses_everything(void)
 /* The barrier covered the non-blocking stream's kernel only by way of the event. */
 void stream_that_waited_uses_everything(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t apart = non_blocking_stream();
     cudaEvent_t event = new_event(cudaEventDisableTiming);
     LAUNCH(store, apart, .dst = s.x, .value = 7, SLOWLY);
@@ -188,7 +188,7 @@ void stream_that_waited_uses_everything(void)
 
 void destroyed_stream_is_still_waited_for(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t stream = NULL;
     MUST(cudaStreamCreateWithFlags(&stream, cudaStreamDefault));
     LAUNCH(store, stream, .dst = s.x, .value = 7, SLOWLY);
@@ -199,7 +199,7 @@ void destroyed_stream_is_still_waited_for(void)
 
 void barrier_still_orders_pinned_copies(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     /* Large, since the driver reads a small pinned source at once if its own stream is idle. */
     word *pinned = pinned_words(MIB_WORDS);
     word *seen = device_words(MIB_WORDS);
@@ -216,7 +216,7 @@ void barrier_orders_many_streams(void)
     enum {
         STREAMS = 150
     };
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     LAUNCH(store, s.first, .dst = s.x, .value = 7, SLOWLY);
     for (word i = 0; i < STREAMS; i++) {
         clear(s.other);
@@ -230,7 +230,7 @@ void barrier_orders_many_writes(void)
     enum {
         WRITES = 2500
     };
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *many = device_words(WRITES);
     LAUNCH(store, s.first, .dst = s.x, .value = 7, SLOWLY);
     for (word i = 0; i < WRITES; i++)
@@ -243,7 +243,7 @@ void barrier_orders_a_long_run_of_kernels(void)
     enum {
         LAUNCHES = 2500
     };
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     for (word i = 0; i < LAUNCHES; i++)
         LAUNCH(store, s.first, .dst = s.table);
     LAUNCH(store, s.first, .dst = s.x, .value = 7, SLOWLY);
@@ -258,7 +258,7 @@ void every_one_of_many_writes_is_waited_for(void)
         MOST = 514,
         FEWEST = 509
     };
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     cudaStream_t last = blocking_stream();
     word *buffers[MOST];
     for (word i = 0; i < MOST; i++)
@@ -284,7 +284,7 @@ void every_one_of_many_writes_is_waited_for(void)
 
 void write_before_a_texture_is_bound_counts(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     upload(s.x, 7);
     MUST(cudaDeviceSynchronize());
     LAUNCH(store, s.first, .dst = s.other, SLOWLY);
@@ -307,7 +307,7 @@ static void expect_set_after(volatile word *gate, const volatile word *flag)
 
 void pinned_flag_comes_after_the_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *flag = pinned_words(1);
     volatile word *gate = gate_close(s.first);
     clear(s.x);
@@ -317,7 +317,7 @@ void pinned_flag_comes_after_the_barrier(void)
 
 void polled_memset_comes_after_the_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     word *flag = pinned_words(1);
     LAUNCH(poll, non_blocking_stream(), .dst = flag, .src = s.x, .value = 0x01010101);
     volatile word *gate = gate_close(s.first);
@@ -333,7 +333,7 @@ static bool starts_early(cudaStream_t stream, word *dst)
     CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};
     CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, stream, &early, 1};
-    void *parameters[] = {&(struct arguments){.dst = dst, .count = 1}};
+    void *parameters[] = {&(struct kernel_args){.dst = dst, .count = 1}};
     MUST(cudaGetFuncBySymbol(&function, kernel_stub(KERNEL_store, true)));
     MUST(DRIVER(cuLaunchKernelEx)(&config, function, parameters, NULL));
     return count(SIM_EARLY_STARTS) != before;
@@ -341,7 +341,7 @@ static bool starts_early(cudaStream_t stream, word *dst)
 
 void dependent_launch_stays_behind_the_barrier(void)
 {
-    struct stage s = set_stage();
+    struct fixture s = make_fixture();
     EXPECT(starts_early(s.first, s.x));
     clear(s.other);
     EXPECT(!starts_early(s.first, s.x));

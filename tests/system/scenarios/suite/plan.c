@@ -17,14 +17,14 @@ enum {
     PROCESS_TRIALS_MAX = LAUNCH_ARGUMENTS_MAX - 1
 };
 
-struct process {
+struct trial_group {
     struct trial *trials[PROCESS_TRIALS_MAX];
     size_t count;
     bool shared;
 };
 
 static struct trial trials[TRIALS_MAX];
-static struct process processes[PROCESSES_MAX];
+static struct trial_group processes[PROCESSES_MAX];
 static size_t trial_count, process_count;
 static pthread_rwlock_t device = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
@@ -48,14 +48,14 @@ static bool same_env(const char *const *a, const char *const *b)
     return true;
 }
 
-static bool has_room_for(const struct process *process, const struct setting *setting)
+static bool has_room_for(const struct trial_group *process, const struct setting *setting)
 {
     const struct setting *own = &process->trials[0]->setting;
     return process->shared && process->count < PROCESS_TRIALS_MAX && own->build == setting->build &&
            own->mode == setting->mode && same_env(own->env, setting->env);
 }
 
-static void add(const struct row *row, struct setting setting, bool shared)
+static void add(const struct scenario *row, struct setting setting, bool shared)
 {
     size_t index = shared ? 0 : process_count;
     while (index < process_count && !has_room_for(&processes[index], &setting))
@@ -70,7 +70,7 @@ static void add(const struct row *row, struct setting setting, bool shared)
     processes[index].trials[processes[index].count++] = &trials[trial_count++];
 }
 
-static void add_row(const struct row *row, enum build build, bool gpu)
+static void add_row(const struct scenario *row, enum build build, bool gpu)
 {
     unsigned modes = row->modes & (row->again ? PRELOADED : EVERY_MODE);
     unsigned telling = modes & REWRITING ? modes & REWRITING : modes & OBSERVE;
@@ -133,7 +133,7 @@ static void count_verdict(struct trial *trial)
     }
 }
 
-static void report(const struct process *process, size_t first, size_t count, double start)
+static void report(const struct trial_group *process, size_t first, size_t count, double start)
 {
     pthread_mutex_lock(&progress.lock);
     for (size_t i = first; i < first + count; i++)
@@ -148,7 +148,7 @@ static void report(const struct process *process, size_t first, size_t count, do
 }
 
 /* After a failure, the scenarios that are left get a new process. */
-static void run_process(const struct process *process)
+static void run_process(const struct trial_group *process)
 {
     size_t done = 0;
     do {
@@ -181,8 +181,8 @@ static void *work(void *unused)
 
 static int longest_first(const void *first, const void *second)
 {
-    const struct process *a = first;
-    const struct process *b = second;
+    const struct trial_group *a = first;
+    const struct trial_group *b = second;
     return a->count != b->count ? (int)b->count - (int)a->count
                                 : (int)(a->trials[0] - b->trials[0]);
 }
@@ -201,7 +201,7 @@ static size_t number_from(const char *variable, size_t otherwise)
 size_t plan_run(bool gpu)
 {
     const char *wanted = getenv("SCENARIOS");
-    for (const struct row *row = rows; row < rows + row_count; row++)
+    for (const struct scenario *row = rows; row < rows + row_count; row++)
         for (enum build build = 0; build < BUILD_COUNT; build++)
             if (!(row->traits & SIM_ONLY) && row_runs_in(row, build, gpu) &&
                 (!wanted || strstr(row->name, wanted)))

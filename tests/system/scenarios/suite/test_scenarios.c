@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct order {
+static const struct schedule {
     const char *policy;
     unsigned seed;
 } orders[] = {{"lazy", 1}, {"newest", 0}, {"seeded", 2}, {"seeded", 3}, {"eager", 0}};
@@ -24,7 +24,7 @@ enum {
     RULES = COUNT(rules)
 };
 
-static struct trial run(const struct row *row, struct setting setting, size_t order)
+static struct trial run(const struct scenario *row, struct setting setting, size_t order)
 {
     setting.env = row->env;
     setting.policy = orders[order].policy;
@@ -35,7 +35,7 @@ static struct trial run(const struct row *row, struct setting setting, size_t or
     return trial;
 }
 
-static struct trial run_bare(const struct row *row, enum build build)
+static struct trial run_bare(const struct scenario *row, enum build build)
 {
     if (!(row_named(row->name)->modes & BARE))
         return (struct trial){0};
@@ -43,7 +43,8 @@ static struct trial run_bare(const struct row *row, enum build build)
 }
 
 /* Runs a row in its modes and in each order, until it fails. */
-static struct trial first_failure(const struct row *row, enum build build, const char *dropped_rule)
+static struct trial first_failure(const struct scenario *row, enum build build,
+                                  const char *dropped_rule)
 {
     struct trial bare = run_bare(row, build);
     struct trial trial = {0};
@@ -64,7 +65,7 @@ static struct trial first_failure(const struct row *row, enum build build, const
 
 START_TEST(scenario_passes)
 {
-    const struct row *row = &rows[_i];
+    const struct scenario *row = &rows[_i];
     for (enum build build = 0; build < BUILD_COUNT; build++) {
         if (!row_runs_in(row, build, false))
             continue;
@@ -80,7 +81,7 @@ END_TEST
 
 START_TEST(scenario_fails_without_its_rule)
 {
-    const struct row *row = &rows[_i];
+    const struct scenario *row = &rows[_i];
     enum build build = row->traits & MANAGED_VARIABLE ? BUILD_MANAGED_VARIABLE : BUILD_DEFAULT;
     struct trial trial = first_failure(row, build, row->guards);
     ck_assert_msg(trial.failure, "%s passes without %s", row->name, row->guards);
@@ -93,7 +94,7 @@ END_TEST
 /* Otherwise the failures above could be the test build's own. */
 START_TEST(scenario_passes_with_no_rule_dropped)
 {
-    const struct row *row = &rows[_i];
+    const struct scenario *row = &rows[_i];
     unsigned modes = row->modes & REWRITING;
     struct setting setting = {.build = row->traits & MANAGED_VARIABLE ? BUILD_MANAGED_VARIABLE
                                                                       : BUILD_DEFAULT,
@@ -108,7 +109,7 @@ END_TEST
 START_TEST(rule_has_a_guard)
 {
     bool guarded = false;
-    for (const struct row *row = rows; row < rows + row_count; row++)
+    for (const struct scenario *row = rows; row < rows + row_count; row++)
         guarded |= row->guards && strcmp(row->guards, rules[_i]) == 0;
     ck_assert_msg(guarded, "no scenario guards %s", rules[_i]);
 }

@@ -7,20 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Part of what kit_fail prints. */
-#define KIT_FAILURE "), not "
+/* Part of what expect_failed prints. */
+#define EXPECT_FAILURE "), not "
 
 enum {
     TIME_LIMIT_S = 40
 };
 
-const char *mode_name(enum mode mode)
+const char *mode_name(enum scenario_mode mode)
 {
     static const char *const names[] = {"bare", "off", "observe", "safe", "overlap", "force"};
     return names[__builtin_ctz(mode)];
 }
 
-bool row_runs_in(const struct row *row, enum build build, bool gpu)
+bool row_runs_in(const struct scenario *row, enum build build, bool gpu)
 {
     if (row->traits & MANAGED_VARIABLE)
         return build == BUILD_MANAGED_VARIABLE;
@@ -29,12 +29,12 @@ bool row_runs_in(const struct row *row, enum build build, bool gpu)
     return build == BUILD_DEFAULT;
 }
 
-bool row_reads_stderr(const struct row *row)
+bool row_reads_stderr(const struct scenario *row)
 {
     return row->rewrites || row->keeps || row->says || row->omits;
 }
 
-static void describe(struct launch *launch, const struct setting *setting)
+static void describe(struct launch_spec *launch, const struct setting *setting)
 {
     static const char *const suffixes[] = {"", "_per_thread", "_shared", "_managed"};
     launch_add(launch, "%s/tests/programs/bin/scenarios_%s%s", build_root(),
@@ -48,7 +48,7 @@ static void describe(struct launch *launch, const struct setting *setting)
 }
 
 /* What lies between a scenario's two lines, or NULL if it did not get to the second. */
-static char *output_of(const struct row *row, const char *out)
+static char *output_of(const struct scenario *row, const char *out)
 {
     char *begin = format(BEGIN_LINE, row->name);
     char *passed = format(PASSED_LINE, row->name);
@@ -64,7 +64,7 @@ static char *output_of(const struct row *row, const char *out)
     return output;
 }
 
-static char *judge_stderr(const struct row *row, enum mode mode, const char *err)
+static char *judge_stderr(const struct scenario *row, enum scenario_mode mode, const char *err)
 {
     if (row->omits && (!strstr(err, "asyncfill: mode") || strstr(err, row->omits)))
         return format("no summary without \"%s\" was printed\n%s", row->omits, err);
@@ -84,9 +84,9 @@ static size_t judge(struct trial *const trials[], size_t count, const struct chi
     size_t last = 0;
     while ((trials[last]->output = output_of(trials[last]->row, child->out)) && last + 1 < count)
         last++;
-    trials[last]->caught =
-        !child->timed_out && (child->status == SIM_EXIT_DEADLOCK ||
-                              (child->status == EXIT_FAILURE && strstr(child->err, KIT_FAILURE)));
+    trials[last]->caught = !child->timed_out &&
+                           (child->status == SIM_EXIT_DEADLOCK ||
+                            (child->status == EXIT_FAILURE && strstr(child->err, EXPECT_FAILURE)));
     if (child->status != 0 || !trials[last]->output)
         trials[last]->failure = format("%s %d, after %zu other scenarios in the process\n%s",
                                        child->timed_out ? "timed out; status" : "status",
@@ -97,7 +97,7 @@ static size_t judge(struct trial *const trials[], size_t count, const struct chi
 size_t trials_run(struct trial *const trials[], size_t count, bool read_stderr)
 {
     struct trial *first = trials[0];
-    struct launch launch = {.seconds = TIME_LIMIT_S};
+    struct launch_spec launch = {.seconds = TIME_LIMIT_S};
     describe(&launch, &first->setting);
     for (size_t i = 0; i < count; i++)
         launch_add(&launch, "%s", trials[i]->row->name);
@@ -129,7 +129,7 @@ bool trial_was_skipped(const struct trial *trial)
 
 void trial_print(const struct trial *trial)
 {
-    struct launch launch = {0};
+    struct launch_spec launch = {0};
     describe(&launch, &trial->setting);
     launch_add(&launch, "%s", trial->row->name);
     fprintf(stderr, "FAILED %s in %s: %s  to repeat: ", trial->row->name,

@@ -16,7 +16,7 @@ enum build {
 struct setting {
     bool gpu;
     enum build build;
-    enum mode mode;
+    enum scenario_mode mode;
     const char *const *env; /* a row's, or NULL */
     const char *policy;     /* the simulated driver's, or NULL for its default */
     unsigned seed;
@@ -24,16 +24,16 @@ struct setting {
 };
 
 struct trial {
-    const struct row *row;
+    const struct scenario *row;
     struct setting setting;
     char *output;  /* the scenario's own part of stdout */
     char *failure; /* NULL if it passed */
     bool caught; /* the failure is a wrong value or a proven deadlock, not a crash or a time-out */
 };
 
-const char *mode_name(enum mode mode);
-bool row_runs_in(const struct row *row, enum build build, bool gpu);
-bool row_reads_stderr(const struct row *row);
+const char *mode_name(enum scenario_mode mode);
+bool row_runs_in(const struct scenario *row, enum build build, bool gpu);
+bool row_reads_stderr(const struct scenario *row);
 
 /* Runs trials, which have one setting, in one process, up to the first failure. Returns how many
  * got a verdict. With `read_stderr`, what the first row asks of stderr is checked too. */

@@ -1,4 +1,4 @@
-#include "window.h"
+#include "second_thread.h"
 
 #include "sim/sim.h"
 
@@ -6,7 +6,7 @@
 #include <semaphore.h>
 #include <string.h>
 
-struct stage stage;
+struct fixture fixture;
 volatile word *gate;
 const volatile word *done;
 
@@ -47,7 +47,7 @@ void on_other(void (*task)(void))
 
 void begin(void)
 {
-    stage = set_stage();
+    fixture = make_fixture();
     watch = UNHOOKED(sim_watch);
     MUST(sem_init(&other.asked, 0, 0));
     MUST(sem_init(&other.answered, 0, 0));
@@ -116,19 +116,19 @@ void expect_done_after(cudaStream_t stream)
 
 void launch_in_legacy(void)
 {
-    LAUNCH(store, NULL, .dst = stage.table);
+    LAUNCH(store, NULL, .dst = fixture.table);
 }
 
 void make_a_barrier(void)
 {
-    gate = gate_close(stage.second);
-    LAUNCH(store, stage.second, .dst = stage.x + 1);
-    clear(stage.other);
+    gate = gate_close(fixture.second);
+    LAUNCH(store, fixture.second, .dst = fixture.x + 1);
+    clear(fixture.other);
 }
 
 void launch_in_second(void)
 {
-    LAUNCH(store, stage.second, .dst = stage.other);
+    LAUNCH(store, fixture.second, .dst = fixture.other);
 }
 
 void repeat_in_first(void)
@@ -137,12 +137,12 @@ void repeat_in_first(void)
         UNREAD_LAUNCHES = 1100
     };
     for (int i = 0; i < UNREAD_LAUNCHES; i++)
-        LAUNCH(nothing, stage.first, .value = 0);
+        LAUNCH(nothing, fixture.first, .value = 0);
 }
 
 void set_in_second(void)
 {
-    MUST(cudaMemsetAsync(stage.seen, 0, sizeof(word), stage.second));
+    MUST(cudaMemsetAsync(fixture.seen, 0, sizeof(word), fixture.second));
 }
 
 void work_per_thread(void)

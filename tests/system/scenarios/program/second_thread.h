@@ -1,15 +1,15 @@
 /* Has a second thread act between the library's note of a call and the driver's, or between the
  * driver's return and the library's. On the simulated driver only. */
-#ifndef TESTS_SCENARIOS_WINDOW_H
-#define TESTS_SCENARIOS_WINDOW_H
+#ifndef TESTS_SCENARIOS_SECOND_THREAD_H
+#define TESTS_SCENARIOS_SECOND_THREAD_H
 
 #include "scenario.h"
 
-extern struct stage stage;
+extern struct fixture fixture;
 extern volatile word *gate;
 extern const volatile word *done;
 
-/* Sets the stage and starts the other thread; ends that thread. */
+/* Makes the fixture and starts the other thread; ends that thread. */
 void begin(void);
 void end(void);
 
