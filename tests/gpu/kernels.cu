@@ -90,6 +90,11 @@ word *managed_variable(void)
     return MANAGED;
 }
 
+bool device_is_simulated(void)
+{
+    return false;
+}
+
 void let_time_pass(void)
 {
     usleep(1000);

@@ -66,6 +66,13 @@ TCase *add_case(Suite *suite, const char *name, double seconds)
     return tests;
 }
 
+unsigned test_stride(void)
+{
+    const char *text = getenv("STRIDE");
+    unsigned stride = text ? (unsigned)strtoul(text, NULL, 10) : 0;
+    return stride ? stride : 1;
+}
+
 bool have_gpu(void)
 {
     pid_t pid = fork();

@@ -24,6 +24,9 @@ TCase *add_case(Suite *suite, const char *name, double seconds);
  * reports as skipped. */
 void test_skip(const char *what);
 
+/* STRIDE=n asks the long suites for about one in n of their runs. It is 1 if unset. */
+unsigned test_stride(void);
+
 /* Whether the installed driver has a device. Asked in a child, so this process stays fork-safe. */
 bool have_gpu(void);
 

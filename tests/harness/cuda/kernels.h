@@ -50,6 +50,9 @@ const void *symbol_stub(enum test_symbol symbol);
 /* The __managed__ variable; NULL unless built with WITH_MANAGED_VARIABLE. */
 word *managed_variable(void);
 
+/* The simulated device runs work late however little there is, so it needs none to be long. */
+bool device_is_simulated(void);
+
 /* Gives the device a moment to run what it can, through no CUDA call. */
 void let_time_pass(void);
 

@@ -78,6 +78,11 @@ word *managed_variable(void)
     return managed;
 }
 
+bool device_is_simulated(void)
+{
+    return true;
+}
+
 void let_time_pass(void)
 {
     sim_progress();

@@ -1,8 +1,6 @@
 /* Whatever fails that the library does for itself, the program gets the right result. */
 #include "program_output.h"
 
-#include <stdlib.h>
-
 #define QUIET "ASYNCFILL_LOG=quiet"
 
 /* workloads.def describes the first. */
@@ -24,7 +22,7 @@ START_TEST(each_driver_call_may_fail)
 {
     const char *failed = sweep("fail-driver", settings[_i / workload_count], _i % workload_count);
     ASSERT_HOLDS(failed, "at cu");
-    if (_i < workload_count && !getenv("STRIDE"))
+    if (_i < workload_count && test_stride() == 1)
         ck_assert_msg(strstr(failed, workloads[_i].own_call), "%s never led to %s",
                       workloads[_i].name, workloads[_i].own_call);
 }

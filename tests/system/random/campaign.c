@@ -64,7 +64,9 @@ static void *work(void *progress)
     while (take_batch(progress, &batch)) {
         struct batch_result bare = batch_run(&batch, NULL);
         enter(progress, &batch, &bare);
-        for (batch.mode = RUN_OFF; batch.mode < RUN_MODES && !bare.failure; batch.mode++) {
+        enum run_mode first =
+            batch.dropped_rule ? RUN_SAFE : RUN_OFF; /* only rewrites have rules */
+        for (batch.mode = first; batch.mode < RUN_MODES && !bare.failure; batch.mode++) {
             struct batch_result outcome = batch_run(&batch, &bare);
             enter(progress, &batch, &outcome);
             outcome_free(&outcome);

@@ -13,14 +13,15 @@ enum {
 
 START_TEST(programs_agree_in_every_mode)
 {
-    struct campaign campaign = {.count = PROGRAMS, .failures_max = 2, .report = stderr};
+    unsigned count = PROGRAMS / test_stride();
+    struct campaign campaign = {.count = count, .failures_max = 2, .report = stderr};
     campaign_run(&campaign);
     ck_assert_uint_eq(campaign.failures, 0);
-    ck_assert_uint_eq(campaign.tallies[RUN_SAFE].programs, PROGRAMS);
+    ck_assert_uint_eq(campaign.tallies[RUN_SAFE].programs, count);
     /* A run that rewrites nothing proves nothing. */
     for (enum run_mode mode = RUN_SAFE; mode < RUN_MODES; mode++) {
         const struct batch_counts *tally = &campaign.tallies[mode];
-        ck_assert_uint_gt(tally->programs, PROGRAMS / 5);
+        ck_assert_uint_gt(tally->programs, count / 5);
         ck_assert_uint_gt(tally->rewritten, tally->programs * 3 / 4);
         if (mode == RUN_SAFE)
             ck_assert_uint_eq(tally->routed, 0);
@@ -151,16 +152,13 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("random programs");
     TCase *model = add_case(suite, "model", 60);
-    tcase_add_loop_test(model, model_knows_what_orders_two_kernels, 0,
-                        sizeof orderings / sizeof *orderings);
-    tcase_add_loop_test(model, model_knows_what_is_behind_a_gate, 0,
-                        sizeof gatings / sizeof *gatings);
+    tcase_add_loop_test(model, model_knows_what_orders_two_kernels, 0, COUNT(orderings));
+    tcase_add_loop_test(model, model_knows_what_is_behind_a_gate, 0, COUNT(gatings));
     tcase_add_loop_test(model, every_kind_of_step_is_written, 0, 2);
 
     TCase *campaigns = add_case(suite, "campaigns", 900);
     tcase_add_test(campaigns, programs_agree_in_every_mode);
-    tcase_add_loop_test(campaigns, dropped_rule_is_found_and_shrunk, 0,
-                        sizeof rules / sizeof *rules);
-
+    if (test_stride() == 1)
+        tcase_add_loop_test(campaigns, dropped_rule_is_found_and_shrunk, 0, COUNT(rules));
     return suite;
 }

@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    MAILBOX_ROUNDS = 300
+    GPU_READBACKS = 300,
+    SIM_READBACKS = 80 /* the simulated device is lazy, so the library polls each to its limit */
 };
 
 /* A thread that makes one step at a time for the main one. */
@@ -88,10 +89,10 @@ static word run_with_replicas(struct program *program)
 
 /* The library starts to use its mailbox only after many read-backs. The word stays allocated, which
  * spares the driver from mapping and unmapping a page for each program. */
-static void warm_up_readbacks(void)
+static void warm_up_readbacks(word count)
 {
     word *x = device_words(1);
-    for (word round = 0; round < MAILBOX_ROUNDS; round++) {
+    for (word round = 0; round < count; round++) {
         LAUNCH(store, NULL, .dst = x, .value = round);
         EXPECT_EQ(download(x), round);
     }
@@ -122,7 +123,7 @@ int main(int argc, char **argv)
     kernels_register();
     start_devices(gpu);
     if (first / batch_size(gpu) % 2 == 0)
-        warm_up_readbacks();
+        warm_up_readbacks(gpu ? GPU_READBACKS : SIM_READBACKS);
 
     for (uint64_t i = 0; i < count; i++) {
         struct program program;

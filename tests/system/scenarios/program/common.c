@@ -53,7 +53,7 @@ void open_a_library(void)
 
 void busy_without_kernels(word *scratch, cudaStream_t stream)
 {
-    for (int i = 0; i < BUSY_ROUNDS; i++)
+    for (int i = 0; i < (device_is_simulated() ? 1 : BUSY_ROUNDS); i++)
         MUST(cudaMemsetAsync(scratch, i, BUSY_WORDS * sizeof(word), stream));
 }
 

@@ -1,5 +1,6 @@
 /* The scenarios on the simulated driver: each passes as the library is, and fails without the rule
- * that it guards. SCENARIOS=text keeps to those whose names contain the text. */
+ * that it guards. SCENARIOS=text keeps to those whose names contain the text. With a STRIDE,
+ * each runs just once, and then grouped as for a GPU. */
 #include "harness/suite.h"
 #include "plan.h"
 #include "trial.h"
@@ -63,27 +64,49 @@ static struct trial first_failure(const struct scenario *row, enum build build,
     return trial;
 }
 
+static void assert_passed(struct trial trial)
+{
+    if (trial.failure)
+        trial_print(&trial);
+    ck_assert_msg(!trial.failure, "%s failed", trial.row->name);
+    ck_assert_msg(!trial_was_skipped(&trial), "%s %s", trial.row->name, trial.output);
+    trial_free(&trial);
+}
+
 START_TEST(scenario_passes)
 {
-    const struct scenario *row = &rows[_i];
-    for (enum build build = 0; build < BUILD_COUNT; build++) {
-        if (!row_runs_in(row, build, false))
-            continue;
-        struct trial trial = first_failure(row, build, NULL);
-        if (trial.failure)
-            trial_print(&trial);
-        ck_assert_msg(!trial.failure, "%s failed", row->name);
-        ck_assert_msg(!trial_was_skipped(&trial), "%s %s", row->name, trial.output);
-        trial_free(&trial);
-    }
+    for (enum build build = 0; build < BUILD_COUNT; build++)
+        if (row_runs_in(&rows[_i], build, false))
+            assert_passed(first_failure(&rows[_i], build, NULL));
+}
+END_TEST
+
+static enum build usual_build(const struct scenario *row)
+{
+    return row->traits & MANAGED_VARIABLE ? BUILD_MANAGED_VARIABLE : BUILD_DEFAULT;
+}
+
+/* In overlap mode, which has the most code, or else in the last of the row's modes. */
+static void assert_passes_once(const struct scenario *row, const char *dropped_rule)
+{
+    enum scenario_mode mode = row->modes & OVERLAP ? OVERLAP : FORCE;
+    while (!(row->modes & mode))
+        mode >>= 1;
+    struct setting setting = {
+        .build = usual_build(row), .mode = mode, .dropped_rule = dropped_rule};
+    assert_passed(run(row, setting, 0));
+}
+
+START_TEST(scenario_passes_once)
+{
+    assert_passes_once(&rows[_i], NULL);
 }
 END_TEST
 
 START_TEST(scenario_fails_without_its_rule)
 {
     const struct scenario *row = &rows[_i];
-    enum build build = row->traits & MANAGED_VARIABLE ? BUILD_MANAGED_VARIABLE : BUILD_DEFAULT;
-    struct trial trial = first_failure(row, build, row->guards);
+    struct trial trial = first_failure(row, usual_build(row), row->guards);
     ck_assert_msg(trial.failure, "%s passes without %s", row->name, row->guards);
     ck_assert_msg(trial.caught, "%s proves nothing of %s: %.500s", row->name, row->guards,
                   trial.failure);
@@ -94,15 +117,7 @@ END_TEST
 /* Otherwise the failures above could be the test build's own. */
 START_TEST(scenario_passes_with_no_rule_dropped)
 {
-    const struct scenario *row = &rows[_i];
-    unsigned modes = row->modes & REWRITING;
-    struct setting setting = {.build = row->traits & MANAGED_VARIABLE ? BUILD_MANAGED_VARIABLE
-                                                                      : BUILD_DEFAULT,
-                              .mode = modes & OVERLAP ? OVERLAP : modes & -modes,
-                              .dropped_rule = ""};
-    struct trial trial = run(row, setting, 0);
-    ck_assert_msg(!trial.failure, "%s: %s", row->name, trial.failure);
-    trial_free(&trial);
+    assert_passes_once(&rows[_i], "");
 }
 END_TEST
 
@@ -127,11 +142,12 @@ Suite *test_suite(void)
     TCase *passing = add_case(suite, "passing", TEST_SECONDS);
     TCase *dropping = add_case(suite, "dropping", TEST_SECONDS);
     const char *wanted = getenv("SCENARIOS");
+    bool sampled = test_stride() > 1;
     for (int i = 0; i < (int)row_count; i++) {
         if (wanted && !strstr(rows[i].name, wanted))
             continue;
-        tcase_add_loop_test(passing, scenario_passes, i, i + 1);
-        if (!rows[i].guards)
+        tcase_add_loop_test(passing, sampled ? scenario_passes_once : scenario_passes, i, i + 1);
+        if (sampled || !rows[i].guards)
             continue;
         tcase_add_loop_test(dropping, scenario_fails_without_its_rule, i, i + 1);
         tcase_add_loop_test(dropping, scenario_passes_with_no_rule_dropped, i, i + 1);
