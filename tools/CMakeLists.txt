@@ -1,5 +1,4 @@
 option(ASYNCFILL_BENCHMARKS "Build the benchmarks (they need a GPU to run)" OFF)
-option(ASYNCFILL_DEMO "Build the demo's program even without the tests" OFF)
 
 add_subdirectory(cli)
 if(ASYNCFILL_BENCHMARKS)
@@ -8,7 +7,4 @@ if(ASYNCFILL_BENCHMARKS)
   if(TARGET asyncfill_report)
     add_subdirectory(report/bench)
   endif()
-endif()
-if(ASYNCFILL_TOP_LEVEL AND (BUILD_TESTING OR ASYNCFILL_DEMO))
-  add_subdirectory(showcase)
 endif()

@@ -1,10 +1,10 @@
 /* The demo's program, written the way much CUDA code is: each step sends its coefficients with
  * blocking copies, clears an accumulator, and allocates a temporary. It does not use asyncfill. */
-#include "../../examples/check.h"
-#include "base/clock.h"
+#include "../check.h"
 #include "step.h"
 
 #include <string.h>
+#include <time.h>
 
 enum {
     STEPS = 5000
@@ -35,6 +35,13 @@ static unsigned checksum(void)
     return sum;
 }
 
+static double now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
 int main(int argc, char **argv)
 {
     step_register();
@@ -48,12 +55,12 @@ int main(int argc, char **argv)
     CHECK(cudaMemset(data.cells, 0, CELLS * sizeof *data.cells));
     advance(0); /* loads the kernel, which is not what is being timed */
 
-    uint64_t began = clock_ns();
+    double began = now_ms();
     for (unsigned step = 1; step <= STEPS; step++)
         advance(step);
     unsigned sum = checksum();
     printf("checksum %08x\n", sum);
     if (!step_is_simulated)
-        printf("%d steps in %.1f ms\n", STEPS, (double)(clock_ns() - began) / 1e6);
+        printf("%d steps in %.1f ms\n", STEPS, now_ms() - began);
     return 0;
 }

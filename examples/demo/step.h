@@ -1,6 +1,6 @@
 /* The demo's kernel: step_gpu.cu runs it on a GPU, step_simulated.c on the simulated driver. */
-#ifndef SHOWCASE_STEP_H
-#define SHOWCASE_STEP_H
+#ifndef DEMO_STEP_H
+#define DEMO_STEP_H
 
 #include <cuda_runtime_api.h>
 #include <stdbool.h>

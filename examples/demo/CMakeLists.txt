@@ -1,8 +1,7 @@
 # The program that tools/demo runs, for a GPU and for the simulated driver.
 set(folder ${PROJECT_BINARY_DIR}/demo/bin)
 
-asyncfill_add_cuda_program(demo_gpu SOURCES legacy.c step_gpu.cu DIRECTORY ${folder}
-                           OPTIONS -I${PROJECT_SOURCE_DIR}/src)
+asyncfill_add_cuda_program(demo_gpu SOURCES legacy.c step_gpu.cu DIRECTORY ${folder})
 
 # The simulated driver alone, without the suites around it, which need Check.
 if(NOT BUILD_TESTING)
