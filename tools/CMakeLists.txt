@@ -1,10 +1,6 @@
 option(ASYNCFILL_BENCHMARKS "Build the benchmarks (they need a GPU to run)" OFF)
 
 add_subdirectory(cli)
-if(ASYNCFILL_BENCHMARKS)
+if(ASYNCFILL_BENCHMARKS OR (ASYNCFILL_TOP_LEVEL AND BUILD_TESTING))
   add_subdirectory(bench)
-  add_subdirectory(fillbench)
-  if(TARGET asyncfill_report)
-    add_subdirectory(report/bench)
-  endif()
 endif()

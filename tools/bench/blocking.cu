@@ -3,8 +3,10 @@
 // A long kernel runs in one stream while the call is made. The call holds the host if that kernel
 // has ended when it returns. It is a barrier if a kernel launched next, in a second blocking
 // stream, starts only after the first has ended.
-#include "common.cuh"
+#include "protocol/check.h"
+#include "protocol/spin.cuh"
 
+#include <cstdio>
 #include <functional>
 #include <vector>
 

@@ -1,21 +1,15 @@
-// Measures the ways to reset a 4-byte flag before a kernel, and what the preload makes of a plain
-// cudaMemset and cudaMemcpy. Behind an empty kernel the host is the bottleneck; behind a 10 us
-// kernel, the GPU is.
-#include "common.cuh"
+// The ways to reset a 4-byte flag before a kernel. Behind an empty kernel the host is the
+// bottleneck; behind a long one, the GPU is.
+//
+// Request: ROW WAY ITERATIONS KERNEL_US. Reply: microseconds an iteration.
+#include "protocol/check.h"
+#include "protocol/spin.cuh"
 
-#include <algorithm>
 #include <cuda.h>
 #include <dlfcn.h>
-#include <string>
-#include <unistd.h>
-#include <vector>
 
 namespace
 {
-
-constexpr int iterations = 2000, rounds = 7;
-constexpr unsigned long_kernel_us = 10;
-constexpr char preloaded_flag[] = "--preloaded";
 
 const unsigned zero = 0;
 unsigned *flag;
@@ -64,39 +58,20 @@ struct Way {
     cudaError_t (*reset)();
 };
 
-cudaError_t by_memset()
-{
-    return cudaMemset(flag, 0, sizeof *flag);
-}
+const Way ways[] = {
+    {"copy", [] { return cudaMemcpy(flag, &zero, sizeof zero, cudaMemcpyHostToDevice); }},
+    {"memset", [] { return cudaMemset(flag, 0, sizeof *flag); }},
+    {"copy-async",
+     [] { return cudaMemcpyAsync(flag, &zero, sizeof zero, cudaMemcpyHostToDevice); }},
+    {"stream-write", by_stream_write},
+    {"kernel", [] { return reset<<<1, 1>>>(flag), cudaSuccess; }},
+    {"dependent", by_dependent_launch},
+};
 
-cudaError_t by_copy()
-{
-    return cudaMemcpy(flag, &zero, sizeof zero, cudaMemcpyHostToDevice);
-}
-
-std::vector<Way> bare_ways(const cudaDeviceProp &card)
-{
-    std::vector<Way> ways = {
-        {"`cudaMemcpy`", by_copy},
-        {"`cudaMemset`", by_memset},
-        {"`cudaMemcpyAsync`",
-         [] { return cudaMemcpyAsync(flag, &zero, sizeof zero, cudaMemcpyHostToDevice); }},
-    };
-    // By name, so that the program links where there is no driver.
-    write_value = reinterpret_cast<decltype(write_value)>(
-        dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuStreamWriteValue32_v2"));
-    if (write_value)
-        ways.push_back({"`cuStreamWriteValue32`", by_stream_write});
-    ways.push_back({"A kernel", [] { return reset<<<1, 1>>>(flag), cudaSuccess; }});
-    if (card.major >= 9)
-        ways.push_back({"A kernel, as a dependent launch", by_dependent_launch});
-    return ways;
-}
-
-double time_iteration(const Way &way, unsigned kernel_us)
+double time_iteration(const Way &way, size_t iterations, unsigned kernel_us)
 {
     double start = now_us();
-    for (int i = 0; i < iterations; i++) {
+    for (size_t i = 0; i < iterations; i++) {
         CHECK(way.reset());
         work<<<1, 1>>>(flag, kernel_us);
     }
@@ -104,73 +79,30 @@ double time_iteration(const Way &way, unsigned kernel_us)
     double end = now_us();
     unsigned misses;
     CHECK(cudaMemcpyFromSymbol(&misses, missed, sizeof misses));
-    if (misses) {
-        std::fprintf(stderr, "%s: %u resets were out of order\n", way.name, misses);
-        std::exit(EXIT_FAILURE);
-    }
+    if (misses)
+        errx(EXIT_FAILURE, "%s: %u resets were out of order", way.name, misses);
     return (end - start) / iterations;
-}
-
-void print_cell(std::vector<double> &times)
-{
-    std::sort(times.begin(), times.end());
-    std::printf(" %.2f (%.2f to %.2f) |", times[times.size() / 2], times.front(), times.back());
-}
-
-void print_rows(const std::vector<Way> &ways)
-{
-    CHECK(cudaMalloc(&flag, sizeof *flag));
-    for (const Way &way : ways)
-        time_iteration(way, 0); // a first use may load a module
-    std::vector<std::vector<double>> host_bound(ways.size()), gpu_bound(ways.size());
-    for (int round = 0; round < rounds; round++)
-        for (size_t i = 0; i < ways.size(); i++) {
-            host_bound[i].push_back(time_iteration(ways[i], 0));
-            gpu_bound[i].push_back(time_iteration(ways[i], long_kernel_us));
-        }
-    for (size_t i = 0; i < ways.size(); i++) {
-        std::printf("| %s |", ways[i].name);
-        print_cell(host_bound[i]);
-        print_cell(gpu_bound[i]);
-        std::puts("");
-    }
-}
-
-// The loader passes over a preload that is missing, which would time the bare calls again.
-int continue_preloaded(std::string library)
-{
-    char self[4096] = "";
-    if (library.empty() && readlink("/proc/self/exe", self, sizeof self - 1) > 0)
-        library = std::string(self, std::string(self).rfind('/')) + "/../lib/libasyncfill.so";
-    std::fflush(stdout);
-    if (access(library.c_str(), R_OK) == 0) {
-        setenv("LD_PRELOAD", library.c_str(), 1);
-        setenv("ASYNCFILL_LOG", "quiet", 0);
-        execl("/proc/self/exe", "asyncfill-resets", preloaded_flag, nullptr);
-    }
-    std::perror(library.c_str());
-    return EXIT_FAILURE;
 }
 
 } // namespace
 
-int main(int argc, char **argv)
+int main()
 {
-    std::string argument = argc > 1 ? argv[1] : "";
-    if (argument == preloaded_flag) {
-        print_rows({{"`cudaMemcpy`, preloaded", by_copy}, {"`cudaMemset`, preloaded", by_memset}});
-        return EXIT_SUCCESS;
+    int major = 0;
+    CHECK(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
+    CHECK(cudaMalloc(&flag, sizeof *flag));
+    // By name, so that the program links where there is no driver.
+    write_value = reinterpret_cast<decltype(write_value)>(
+        dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuStreamWriteValue32_v2"));
+    serve_ready();
+    for (request asked; serve_next(&asked);) {
+        const Way &way = find_named(ways, asked.variant);
+        if ((way.reset == by_stream_write && !write_value) ||
+            (way.reset == by_dependent_launch && major < 9)) {
+            serve_skip("not on this GPU");
+            continue;
+        }
+        time_iteration(way, 1, 0); // takes the GPU over from the last process
+        serve_reply(0, time_iteration(way, asked.numbers[0], asked.numbers[1]));
     }
-    if (argc > 2 || argument[0] == '-') {
-        std::fputs("usage: asyncfill-resets [path of libasyncfill.so]\n", stderr);
-        return EXIT_FAILURE;
-    }
-    cudaDeviceProp card;
-    CHECK(cudaGetDeviceProperties(&card, 0));
-    std::printf("%s. Microseconds for a reset and a kernel: the median and range of %d rounds.\n\n"
-                "| Reset by | Empty kernel (host-bound) | %u us kernel (GPU-bound) |\n"
-                "|---|---|---|\n",
-                card.name, rounds, long_kernel_us);
-    print_rows(bare_ways(card));
-    return continue_preloaded(argument);
 }

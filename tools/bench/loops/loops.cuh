@@ -3,7 +3,8 @@
 // made, because live streams and pinned memory change how later calls behave.
 #pragma once
 
-#include "../common.cuh"
+#include "protocol/check.h"
+#include "protocol/spin.cuh"
 
 #include <cstdint>
 #include <vector>
@@ -36,15 +37,11 @@ struct Run {
 
 struct Loop {
     const char *name;
-    unsigned iterations;
     void (*run)(Run &);
 };
 
 std::vector<Loop> one_stream_loops();
 std::vector<Loop> many_stream_loops();
-
-// Pins the calling thread to a core of its own; the main thread is 0.
-void pin_thread(unsigned index);
 
 // Zeroed device memory.
 class Words

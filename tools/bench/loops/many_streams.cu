@@ -126,7 +126,7 @@ void threads(Run &run)
     std::vector<std::thread> workers;
     for (unsigned k = 0; k < lane_count; k++)
         workers.emplace_back([&, k] {
-            pin_thread(k + 1);
+            serve_pin_thread(k + 1);
             CHECK(cudaSetDevice(0));
             for (ready++; !go;)
                 std::this_thread::yield();
@@ -146,15 +146,15 @@ void threads(Run &run)
 std::vector<Loop> many_stream_loops()
 {
     return {
-        {"streams-memset", 40, streams<MEMSET, REUSED>},
-        {"streams-copy", 40, streams<COPY, REUSED>},
-        {"once-memset", 40, streams<MEMSET, USED_ONCE>},
-        {"once-copy", 40, streams<COPY, USED_ONCE>},
+        {"streams-memset", streams<MEMSET, REUSED>},
+        {"streams-copy", streams<COPY, REUSED>},
+        {"once-memset", streams<MEMSET, USED_ONCE>},
+        {"once-copy", streams<COPY, USED_ONCE>},
         // The driver packs 4 KiB blocks end to end, so each one's address is also another's end.
-        {"adjacent-memset", 40, streams<MEMSET, REUSED, 1024>},
-        {"slices-memset", 40, streams<MEMSET, SLICES>},
-        {"slices-copy", 40, streams<COPY, SLICES>},
-        {"pipeline", 30, pipeline},
-        {"threads", 40, threads},
+        {"adjacent-memset", streams<MEMSET, REUSED, 1024>},
+        {"slices-memset", streams<MEMSET, SLICES>},
+        {"slices-copy", streams<COPY, SLICES>},
+        {"pipeline", pipeline},
+        {"threads", threads},
     };
 }

@@ -1,4 +1,4 @@
-// Loops in the default stream.
+// Loops that use one stream at a time.
 #include "loops.cuh"
 
 static __constant__ unsigned step;
@@ -113,6 +113,25 @@ static void syncs(Run &run)
     run.stop(sum);
 }
 
+// There is nothing to rewrite, so the twin is the same.
+static void stream_and_event(Run &run)
+{
+    Words sum, input;
+    run.start();
+    for (unsigned i = 0; i < run.iterations; i++) {
+        cudaStream_t stream;
+        cudaEvent_t event;
+        CHECK(cudaStreamCreate(&stream));
+        CHECK(cudaEventCreate(&event));
+        fold<<<1, 1, 0, stream>>>(sum, input, 0);
+        CHECK(cudaEventRecord(event, stream));
+        CHECK(cudaEventSynchronize(event));
+        CHECK(cudaEventDestroy(event));
+        CHECK(cudaStreamDestroy(stream));
+    }
+    run.stop(sum);
+}
+
 // The twin allocates once.
 static void temporary(Run &run)
 {
@@ -173,18 +192,19 @@ template <bool by_memset, unsigned kernel_us> static void flag(Run &run)
 std::vector<Loop> one_stream_loops()
 {
     return {
-        {"launches", 2000, launches},
-        {"memset", 1000, memsets},
-        {"copy", 400, copy<10, 0>},
-        {"copy-empty", 800, copy<0, 0>},
-        {"symbol", 400, symbol<10>},
-        {"symbol-empty", 800, symbol<0>},
-        {"four-copies", 300, four_copies},
-        {"host-work", 80, copy<100, 100>},
-        {"temporary", 150, temporary},
-        {"flag", 500, flag<false, 0>},
-        {"flag-10us", 300, flag<false, 10>},
-        {"flag-memset", 500, flag<true, 0>},
-        {"syncs", 1000, syncs},
+        {"launches", launches},
+        {"memset", memsets},
+        {"stream-event", stream_and_event},
+        {"copy", copy<10, 0>},
+        {"copy-empty", copy<0, 0>},
+        {"symbol", symbol<10>},
+        {"symbol-empty", symbol<0>},
+        {"four-copies", four_copies},
+        {"host-work", copy<100, 100>},
+        {"temporary", temporary},
+        {"flag", flag<false, 0>},
+        {"flag-10us", flag<false, 10>},
+        {"flag-memset", flag<true, 0>},
+        {"syncs", syncs},
     };
 }

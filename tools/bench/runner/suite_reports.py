@@ -1,0 +1,73 @@
+"""How well `asyncfill report` estimates, and how fast it is."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from plan import Cell, Group, Row, Table, Trial, value
+from settings import BARE, OBSERVE
+
+# Name, iterations, and the call that the twin changes.
+LOOPS = (
+    ("launches", 20000, "none"),
+    ("copy-empty", 8000, "cudaMemcpy"),
+    ("copy", 4000, "cudaMemcpy"),
+    ("symbol", 4000, "cudaMemcpyToSymbol"),
+    ("four-copies", 2000, "cudaMemcpy"),
+    ("host-work", 400, "cudaMemcpy"),
+    ("temporary", 400, "cudaFree"),
+    ("syncs", 8000, "cudaDeviceSynchronize"),
+    ("streams-memset", 100, "cudaMemset"),
+    ("streams-copy", 100, "cudaMemcpy"),
+    ("pipeline", 60, "cudaMemset"),
+    ("threads", 100, "cudaMemset"),
+)
+
+# Name, label, events in a record, records.
+INPUTS = (
+    ("events", "1 million events", 10**6, 1),
+    ("more-events", "10 million events", 10**7, 1),
+    ("ranks", "256 ranks", 1000, 256),
+    ("more-ranks", "2,560 ranks", 1000, 2560),
+)
+FORMATS = ("text", "json", "html", "trace")
+
+
+def accuracy(workers: Path, command: str) -> Table:
+    observer = replace(OBSERVE, command=(sys.executable, "-B", f"{workers}/reporting.py"))
+    rows = []
+    for name, iterations, call in LOOPS:
+        bare, twin = (Trial(BARE, f"{name} {form} {iterations}") for form in ("legacy", "twin"))
+        report = Trial(observer, f"accuracy {name} {iterations}")
+        error = Cell((report, bare, twin), lambda said, a, b: said / (a - b) - 1, "{:+.0%}")
+        cells: list[Cell | str] = [
+            Cell((report,), None, "{}", figure=2, expected=call),
+            value(report, "{:.1f}", figure=1),
+            Cell((bare, twin), lambda a, b: a - b, "{:.1f}"),
+            value(report, "{:.1f}"),
+            "" if call == "none" else error,
+        ]
+        rows.append(Row(f"accuracy:{name}", [f"`{name}`", *cells]))
+    group = Group([f"{workers}/bench_loops"], rows, 14, 1, False, parallel=1, needs=[command])
+    caption = "Microseconds an iteration, in `observe` with a record."
+    columns = ("Loop", "Top site", "Observed", "Twin saves", "Recoverable", "Error")
+    return Table("accuracy", "accuracy", caption, columns, [group], labels=2, compared=False)
+
+
+def reports(workers: Path, command: str) -> Table:
+    rows = []
+    for name, label, events, ranks in INPUTS:
+        trials = [Trial(BARE, f"report {form} {events} {ranks}") for form in FORMATS]
+        memory = value(trials[0], "{:.1f}", figure=1)
+        rows.append(Row(f"reports:{name}", [label, *map(value, trials), memory]))
+    worker, needs = [sys.executable, "-B", f"{workers}/reporting.py"], [command]
+    group = Group(worker, rows, 12, 1, False, parallel=1, needs=needs)
+    columns = ("Input", *(f"`{form}`" for form in FORMATS), "MiB added to a recorded process")
+    return Table("reports", "reports", "Seconds for a report.", columns, [group])
+
+
+def tables(workers: Path) -> list[Table]:
+    command = str(workers.parent / "bin/asyncfill")
+    return [accuracy(workers, command), reports(workers, command)]
