@@ -8,6 +8,6 @@ list(TRANSFORM check_libraries REPLACE ".*/lib(m|rt|pthread)\\.a$" "\\1")
 set_target_properties(PkgConfig::CHECK PROPERTIES INTERFACE_LINK_LIBRARIES "${check_libraries}")
 
 foreach(folder support sim base hook programs scenarios fill record report command
-               random faults frameworks package)
+               random faults frameworks system/bench package)
   add_subdirectory(${folder})
 endforeach()
