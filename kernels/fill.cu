@@ -87,10 +87,10 @@ KERNEL asyncfill_open_box(IN_PLACE fill_open_job job)
 /* These are always launched as dependents. They are absent from code for older devices, even when a
  * newer one compiles it from PTX, which tells the host that no kernel here can wait. */
 #if ARCHITECTURE >= 900
-KERNEL asyncfill_poke(IN_PLACE fill_poke_job job)
+KERNEL asyncfill_dependent_write(IN_PLACE fill_dependent_job job)
 {
     wait_for_previous_grid();
-    fill_poke_thread(&job, threadIdx.x);
+    fill_dependent_thread(&job, threadIdx.x);
 }
 
 KERNEL asyncfill_post(const fill_post_job job)

@@ -25,8 +25,8 @@ enum {
     FILL_BATCH_BYTES_SMALL = 1536,
     FILL_BATCH_BYTES_LARGE = 4080,
 
-    FILL_POKE_BYTES = 64,
-    FILL_POKE_THREADS = FILL_POKE_BYTES,
+    FILL_DEPENDENT_BYTES = 64,
+    FILL_DEPENDENT_THREADS = FILL_DEPENDENT_BYTES,
 
     FILL_POST_THREADS = 32,
     FILL_POST_BYTES = FILL_POST_THREADS * 8,
@@ -89,10 +89,10 @@ struct fill_batch_entry {
     uint16_t period;
 };
 
-struct fill_poke_job {
+struct fill_dependent_job {
     uint64_t begin;
     uint32_t size;
-    uint32_t words[FILL_POKE_BYTES / 4];
+    uint32_t words[FILL_DEPENDENT_BYTES / 4];
 };
 
 /* The mailbox is FILL_POST_BYTES bytes, then a word for results of up to 4 bytes, then the ticket.

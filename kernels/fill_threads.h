@@ -172,7 +172,7 @@ FILL_FUNCTION void fill_batch_thread(const struct fill_batch_entry *entries, uin
 }
 
 /* Whole words where it can: a kernel that polls one must not see it half written. */
-FILL_FUNCTION void fill_poke_thread(const struct fill_poke_job *job, uint32_t thread)
+FILL_FUNCTION void fill_dependent_thread(const struct fill_dependent_job *job, uint32_t thread)
 {
     if ((job->begin | job->size) % 4 != 0) {
         if (thread < job->size)

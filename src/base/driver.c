@@ -1,5 +1,7 @@
 #include "base/driver.h"
 
+#include "base/hot.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -9,7 +11,7 @@ enum need {
     REQUIRED
 };
 
-struct driver driver;
+HOT_DATA struct driver driver;
 
 static const struct {
     const char *symbol;

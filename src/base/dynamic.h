@@ -15,6 +15,13 @@ struct dynamic {
     uintptr_t base;
 };
 
+EARLY static inline bool starts_with(const char *text, const char *prefix)
+{
+    while (*prefix && *text == *prefix)
+        text++, prefix++;
+    return !*prefix;
+}
+
 EARLY static inline bool same_name(const char *left, const char *right)
 {
     while (*left && *left == *right)

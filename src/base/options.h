@@ -79,4 +79,9 @@ static inline uint64_t option(enum option_id id)
     return option_values[id].number;
 }
 
+static inline bool rewriting(void)
+{
+    return option(OPTION_MODE) >= MODE_SAFE;
+}
+
 #endif

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-_Static_assert((int)FILL_POKE_MAX == (int)FILL_POKE_BYTES &&
+_Static_assert((int)FILL_DEPENDENT_MAX == (int)FILL_DEPENDENT_BYTES &&
                    offsetof(struct fill_mailbox, word) == FILL_POST_BYTES &&
                    offsetof(struct fill_mailbox, ticket) == FILL_POST_BYTES + 4,
                "the kernels and the host agree");
@@ -33,15 +33,15 @@ CUresult fill_launch_dependent(CUfunction function, unsigned blocks, unsigned th
     return driver.launch_ex(&config, function, &job, NULL);
 }
 
-CUresult fill_poke(const struct fill_module *module, CUdeviceptr dst, const void *source,
-                   size_t size, CUstream stream)
+CUresult fill_dependent(const struct fill_module *module, CUdeviceptr dst, const void *source,
+                        size_t size, CUstream stream)
 {
-    if (size > FILL_POKE_MAX)
+    if (size > FILL_DEPENDENT_MAX)
         return CUDA_ERROR_INVALID_VALUE;
-    struct fill_poke_job job = {.begin = dst, .size = (uint32_t)size};
+    struct fill_dependent_job job = {.begin = dst, .size = (uint32_t)size};
     memcpy(job.words, source, size);
-    return fill_launch_dependent(module->functions[FILL_KERNEL_POKE], 1, FILL_POKE_THREADS, &job,
-                                 stream);
+    return fill_launch_dependent(module->functions[FILL_KERNEL_DEPENDENT], 1,
+                                 FILL_DEPENDENT_THREADS, &job, stream);
 }
 
 CUresult fill_post_to_mailbox(const struct fill_module *module, CUdeviceptr mailbox,

@@ -10,7 +10,7 @@
 
 enum {
     FILL_VALUE_MAX = 4096,
-    FILL_POKE_MAX = 64,
+    FILL_DEPENDENT_MAX = 64,
     FILL_MAILBOX_MAX = 256
 };
 
@@ -46,11 +46,11 @@ CUresult fill_by_driver(const struct fill_shape *shape, CUstream stream);
 CUresult fill_copy_by_kernel(const struct fill_module *module, CUdeviceptr dst, const void *source,
                              size_t size, CUstream stream);
 
-/* Writes up to FILL_POKE_MAX host bytes by a dependent launch, which is resident before the
+/* Writes up to FILL_DEPENDENT_MAX host bytes by a dependent launch, which is resident before the
  * previous kernel ends and stores after it; CUDA_ERROR_NOT_SUPPORTED where the device or driver has
  * none. */
-CUresult fill_poke(const struct fill_module *module, CUdeviceptr dst, const void *source,
-                   size_t size, CUstream stream);
+CUresult fill_dependent(const struct fill_module *module, CUdeviceptr dst, const void *source,
+                        size_t size, CUstream stream);
 
 /* Pinned memory that a kernel posts a small result to. */
 struct fill_mailbox {
@@ -60,7 +60,7 @@ struct fill_mailbox {
 };
 
 /* Once all earlier work in `stream` has ended, copies `size` bytes to the mailbox and then sets its
- * ticket. Up to 4 bytes go to `word`, more to `bytes`. A dependent launch, like fill_poke. */
+ * ticket. Up to 4 bytes go to `word`, more to `bytes`. A dependent launch, like fill_dependent. */
 CUresult fill_post_to_mailbox(const struct fill_module *module, CUdeviceptr mailbox,
                               CUdeviceptr source, size_t size, uint32_t ticket, CUstream stream);
 

@@ -22,8 +22,8 @@ struct context_key {
 };
 
 /* Entries are reused but never freed, so that look-ups need no lock. */
-struct entry {
-    struct entry *next;
+struct loaded_module {
+    struct loaded_module *next;
     _Atomic(CUcontext) handle; /* NULL while the entry is spare */
     atomic_ullong id;
     CUresult status;
@@ -42,7 +42,7 @@ static const struct {
 #undef KERNEL
 };
 
-static _Atomic(struct entry *) entries;
+static _Atomic(struct loaded_module *) entries;
 /* Taken to change entries, and never held across a driver call. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -57,21 +57,21 @@ static CUresult current_key(struct context_key *key)
     return driver.context_id ? driver.context_id(key->handle, &key->id) : CUDA_SUCCESS;
 }
 
-static struct entry *find(const struct context_key *key)
+static struct loaded_module *find(const struct context_key *key)
 {
-    struct entry *entry = entries;
+    struct loaded_module *entry = entries;
     while (entry && !(entry->handle == key->handle && entry->id == key->id))
         entry = entry->next;
     return entry;
 }
 
-static struct entry *spare_entry(CUcontext handle)
+static struct loaded_module *spare_entry(CUcontext handle)
 {
     /* An entry with our handle and another id belongs to a context that is gone. */
-    for (struct entry *entry = entries; entry; entry = entry->next)
+    for (struct loaded_module *entry = entries; entry; entry = entry->next)
         if (!entry->handle || entry->handle == handle)
             return entry;
-    struct entry *entry = calloc(1, sizeof *entry);
+    struct loaded_module *entry = calloc(1, sizeof *entry);
     if (!entry)
         return NULL;
     entry->next = entries;
@@ -80,11 +80,11 @@ static struct entry *spare_entry(CUcontext handle)
 }
 
 /* If another thread loaded first, its module wins. Ours goes with the context: an unload waits. */
-static struct entry *publish(const struct context_key *key, CUresult status,
-                             const struct fill_module *module)
+static struct loaded_module *publish(const struct context_key *key, CUresult status,
+                                     const struct fill_module *module)
 {
     pthread_mutex_lock(&lock);
-    struct entry *entry = find(key);
+    struct loaded_module *entry = find(key);
     if (!entry) {
         entry = spare_entry(key->handle);
         if (entry) {
@@ -140,7 +140,7 @@ static void report_failure(CUresult status)
              name ? name : "unknown error");
 }
 
-static CUresult result_of(const struct entry *entry, const struct fill_module **module)
+static CUresult result_of(const struct loaded_module *entry, const struct fill_module **module)
 {
     *module = entry->status ? NULL : &entry->module;
     return entry->status;
@@ -153,7 +153,7 @@ CUresult fill_module_find(const struct fill_module **module)
     CUresult status = current_key(&key);
     if (status)
         return status;
-    const struct entry *entry = find(&key);
+    const struct loaded_module *entry = find(&key);
     return entry ? result_of(entry, module) : CUDA_ERROR_NOT_READY;
 }
 
@@ -164,7 +164,7 @@ CUresult fill_module_load(const struct fill_module **module)
     CUresult status = current_key(&key);
     if (status)
         return status;
-    const struct entry *entry = find(&key);
+    const struct loaded_module *entry = find(&key);
     if (entry)
         return result_of(entry, module);
 
@@ -180,7 +180,7 @@ CUresult fill_module_load(const struct fill_module **module)
 void fill_module_forget(CUcontext context)
 {
     pthread_mutex_lock(&lock);
-    for (struct entry *entry = entries; entry; entry = entry->next)
+    for (struct loaded_module *entry = entries; entry; entry = entry->next)
         if (entry->handle == context)
             entry->handle = NULL;
     pthread_mutex_unlock(&lock);

@@ -9,7 +9,7 @@
 #include "fill/module.h"
 
 /* A request while it is being submitted. */
-struct submission {
+struct request_job {
     const struct fill_request *request;
     enum fill_memory memory; /* the least capable of its destinations */
     bool started, load_time_chosen;
@@ -38,7 +38,7 @@ static size_t bytes_reached(const struct fill_request *request)
 
 /* The kernels, if they are here or this is the time to load them. Only a kernel can write pageable
  * memory, so that is worth any wait. */
-static CUresult find_module(struct submission *submission, CUstream stream,
+static CUresult find_module(struct request_job *submission, CUstream stream,
                             const struct fill_module **module)
 {
     CUresult status = fill_module_find(module);
@@ -52,7 +52,7 @@ static CUresult find_module(struct submission *submission, CUstream stream,
 }
 
 /* A dependent launch costs the host less, by more than our checks add. */
-static CUresult find_kernels(struct submission *submission, CUstream stream,
+static CUresult find_kernels(struct request_job *submission, CUstream stream,
                              const struct fill_module **module)
 {
     CUresult status = find_module(submission, stream, module);
@@ -64,7 +64,7 @@ static CUresult find_kernels(struct submission *submission, CUstream stream,
     return CUDA_SUCCESS;
 }
 
-static CUresult submit_shape(struct submission *submission, const struct fill_shape *shape,
+static CUresult submit_shape(struct request_job *submission, const struct fill_shape *shape,
                              CUstream stream)
 {
     bool pageable = submission->memory == FILL_MEMORY_PAGEABLE;
@@ -78,7 +78,7 @@ static CUresult submit_shape(struct submission *submission, const struct fill_sh
                     : fill_by_steps(shape, submission->memory == FILL_MEMORY_PINNED, stream);
 }
 
-static CUresult submit_repeats(struct submission *submission, CUstream stream)
+static CUresult submit_repeats(struct request_job *submission, CUstream stream)
 {
     const struct fill_request *request = submission->request;
     if (!request->repeat_rank)
@@ -97,7 +97,7 @@ static CUresult submit_repeats(struct submission *submission, CUstream stream)
     return status;
 }
 
-static CUresult submit_batch(struct submission *submission, CUstream stream)
+static CUresult submit_batch(struct request_job *submission, CUstream stream)
 {
     const struct fill_request *request = submission->request;
     const struct fill_module *module = NULL;
@@ -121,7 +121,7 @@ static CUresult submit_batch(struct submission *submission, CUstream stream)
 
 static CUresult submit(void *job, CUstream stream)
 {
-    struct submission *submission = job;
+    struct request_job *submission = job;
     submission->started = true;
     return submission->request->count > 1 ? submit_batch(submission, stream)
                                           : submit_repeats(submission, stream);
@@ -171,7 +171,7 @@ static CUresult check_destinations(struct fill_request *request, const struct fi
 
 static CUresult check_and_submit(struct fill_request *request, const struct fill_context *context)
 {
-    struct submission submission = {.request = request, .load_time = FILL_LOAD_LATER};
+    struct request_job submission = {.request = request, .load_time = FILL_LOAD_LATER};
     CUresult status = check_destinations(request, context, &submission.memory);
     if (status)
         return status;

@@ -2,18 +2,16 @@
 #include "fill/host.h"
 #include "hook/dispatch.h"
 #include "hook/start.h"
-#include "rewrite/submit.h"
 #include "track/addresses.h"
 #include "track/process.h"
 
-struct fill_call {
-    struct call call;
-    CUstream stream;
-    const struct fill_shape *shapes;
-    const struct fill_span *spans;
-    size_t count;
-    CUresult (*submit)(void *job, CUstream stream);
-    void *job;
+/* The arguments of the call that stands for a fill. Its target takes the first two. */
+enum {
+    JOB,
+    STREAM,
+    SHAPES,
+    SPANS,
+    COUNT
 };
 
 const char *fill_host_open_driver(void)
@@ -23,35 +21,36 @@ const char *fill_host_open_driver(void)
     return hook_driver_lacks() ? "the CUDA driver is too old" : NULL;
 }
 
-static CUresult handle_fill(struct call *call)
+static void decode(struct call *call)
 {
-    const struct fill_call *fill = (const struct fill_call *)call;
-    struct uses uses;
-    uses_start(&uses, USER_COPY);
-    struct submission submission = {.uses = &uses, .barrier = true};
-    struct place place = {0};
-    for (const struct fill_span *span = fill->spans; span < fill->spans + fill->count; span++) {
+    const struct fill_span *spans = call_pointer(call, SPANS);
+    struct region region = {0};
+    uses_start(&call->uses, USER_COPY);
+    call->submission = (struct submission){.uses = &call->uses, .barrier = true, .partial = true};
+    for (const struct fill_span *span = spans; span < spans + call_word(call, COUNT); span++) {
         uint64_t bytes = span->end - span->begin;
-        if (!place_holds(&place, span->begin, bytes) || !place_is_plain(&place))
-            place = books_classify(span->begin);
-        if (place.kept)
-            return CUDA_ERROR_INVALID_VALUE;
-        uses_add_bytes(&uses, &place, span->begin, bytes);
-        if (!place_is_plain(&place))
-            submission.work.doubt = REASON_UNLISTED;
+        if (!region_holds(&region, span->begin, bytes) || !region_is_plain(&region))
+            region = allocations_classify(span->begin);
+        if (region.kept)
+            call_serve(call, CUDA_ERROR_INVALID_VALUE);
+        uses_add_bytes(&call->uses, &region, span->begin, bytes);
+        if (!region_is_plain(&region))
+            call->submission.work.hazard = REASON_UNLISTED;
         call->facts.bytes += bytes;
-        const struct fill_shape *shape = &fill->shapes[span - fill->spans];
+    }
+}
+
+static void track(struct call *call)
+{
+    const struct fill_shape *shapes = call_pointer(call, SHAPES);
+    for (const struct fill_shape *shape = shapes; shape < shapes + call_word(call, COUNT); shape++)
         if (shape->value_size >= sizeof(void *) && addresses_are_watched())
             addresses_sent(shape->value, shape->value_size, shape->dst);
-    }
-    call_set_uses(call, &uses);
-    submit_before(call, &submission);
-    CUresult result = fill->submit(fill->job, fill->stream);
-    submission.barrier = result == CUDA_SUCCESS;
-    uses.unreadable |= !submission.barrier;
-    submit_after(call, &submission); /* a fill in several steps may fail after the first */
-    return result;
 }
+
+static const struct handler handler = {.decode = decode, .track = track};
+static const struct entry entry = {"asyncfill_fill", &handler, EFFECT_SUBMITS, KIND_LAUNCH,
+                                   .stream = STREAM};
 
 CUresult fill_host_submit(CUstream stream, const struct fill_shape *shapes,
                           const struct fill_span *spans, size_t count,
@@ -59,25 +58,20 @@ CUresult fill_host_submit(CUstream stream, const struct fill_shape *shapes,
 {
     if (!hook_active || self.depth)
         return submit(job, stream);
-    struct fill_call fill = {
-        .call.facts = {.entry = "asyncfill_fill",
-                       .frame = __builtin_frame_address(0),
-                       .kind = KIND_LAUNCH,
-                       .async = true},
-        .stream = stream,
-        .shapes = shapes,
-        .spans = spans,
-        .count = count,
-        .submit = submit,
-        .job = job,
-    };
-    return dispatch_call(&fill.call, handle_fill, true, stream ? stream : CU_STREAM_LEGACY);
+    struct arguments arguments = {.word = {[JOB] = (uintptr_t)job,
+                                           [STREAM] = (uintptr_t)stream,
+                                           [SHAPES] = (uintptr_t)shapes,
+                                           [SPANS] = (uintptr_t)spans,
+                                           [COUNT] = count}};
+    return dispatch(&entry, 0, (void *)submit, &arguments, __builtin_frame_address(0));
 }
 
 CUstream fill_host_current_stream(void)
 {
     if (self.chosen_stream)
         return self.chosen_stream;
+    if (process_has(PROCESS_RETIRED))
+        return NULL; /* which is in order with whichever it was */
     /* Another thread may have destroyed it. */
     if (self.last_stream != CU_STREAM_PER_THREAD && !stream_find(NULL, self.last_stream))
         return NULL;

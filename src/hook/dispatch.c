@@ -1,160 +1,151 @@
-/* Where every stub arrives. */
+/* The pipeline: decode, track, offer to the rewrites, submit, record. */
 #include "hook/dispatch.h"
 
 #include "base/rules.h"
-#include "hook/entries.h"
-#include "hook/express.h"
-#include "hook/loader.h"
+#include "hook/contexts.h"
+#include "hook/slots.h"
 #include "hook/start.h"
 #include "hook/stubs.h"
-#include "rewrite/advice.h"
-#include "rewrite/state.h"
+#include "order/flush.h"
+#include "order/order.h"
+#include "record/record.h"
+#include "rewrite/rewrites.h"
 #include "track/in_flight.h"
 #include "track/process.h"
 
-#include <dlfcn.h>
 #include <string.h>
-
-/* After one of these, every call in the context returns it, or may. */
-static bool is_sticky(CUresult result)
-{
-    /* By number where CUDA 12.0 lacks the name. */
-    enum {
-        CONTAINED = 226,
-        TENSOR_MEMORY_LEAK = 721
-    };
-    switch ((int)result) {
-    case CUDA_ERROR_ECC_UNCORRECTABLE:
-    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
-    case CONTAINED:
-    case CUDA_ERROR_ILLEGAL_ADDRESS:
-    case CUDA_ERROR_LAUNCH_TIMEOUT:
-    case CUDA_ERROR_ASSERT:
-    case CUDA_ERROR_HARDWARE_STACK_ERROR:
-    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
-    case CUDA_ERROR_MISALIGNED_ADDRESS:
-    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
-    case CUDA_ERROR_INVALID_PC:
-    case CUDA_ERROR_LAUNCH_FAILED:
-    case TENSOR_MEMORY_LEAK:
-    case CUDA_ERROR_MPS_RPC_FAILURE:
-    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
-    case CUDA_ERROR_EXTERNAL_DEVICE:
-    case CUDA_ERROR_UNKNOWN:
-        return true;
-    default:
-        return false;
-    }
-}
-
-void dispatch_note_error(struct context *context, CUresult result)
-{
-    if (context && is_sticky(result))
-        context->faulted = true;
-}
-
-static void apply_effects(struct call *call)
-{
-    unsigned effects = call->effects;
-    if ((effects & HIDES_USES) && rule(ROUTE_UNREADABLE))
-        process.hidden_uses = true;
-    if ((effects & SENDS_ANY) && rule(ROUTE_UNREAD_SOURCE))
-        process_hide_addresses();
-    if (effects & USES_POOLS)
-        process.pools = true;
-    if ((effects & POINTS_ANY) && rule(KEPT_REFUSED))
-        cache_release(call);
-    for (unsigned rest = effects / FIRST_POINTER; rest; rest &= rest - 1)
-        cache_release_for(call, call_word(call, __builtin_ctz(rest)));
-}
-
-CUresult dispatch_call(struct call *call, CUresult (*handle)(struct call *), bool has_stream,
-                       CUstream stream)
-{
-    struct use use_room[USES_MAX];
-    call->use_room = use_room;
-    self.depth++;
-    call->context = call->current = state_current_context();
-    if (has_stream && (call->stream = stream_find(call->current, stream)))
-        call->context = call->stream->context;
-
-    if (call->effects)
-        apply_effects(call);
-    CUresult result = handle(call);
-    if (result != CUDA_SUCCESS && cache_may_have_caused(result, call->stream)) {
-        cache_release(call);
-        result = handle(call);
-    }
-    in_flight_end();
-    if (result != CUDA_SUCCESS)
-        dispatch_note_error(call->context, result);
-    else
-        advice_note_call(call);
-    call->facts.result = (int)result;
-    call_report(call);
-    call->use_room = NULL;
-    self.depth--;
-    return result;
-}
 
 static CUstream stream_argument(const struct entry *entry, const struct arguments *arguments)
 {
-    CUstream stream = NULL;
     if (entry->stream >= 0)
-        stream = (CUstream)arguments->word[entry->stream];
-    else if (entry->stream == CONFIG_STREAM && arguments->word[0])
-        stream = ((const CUlaunchConfig *)arguments->word[0])->hStream;
-    if (stream)
-        return stream;
-    return entry->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+        return (CUstream)arguments->word[entry->stream];
+    const CUlaunchConfig *config = (const CUlaunchConfig *)arguments->word[0];
+    return entry->stream == CONFIG_STREAM && config ? config->hStream : NULL;
 }
 
-/* An exported stub leads to whatever the program would have been linked to without us. */
-__attribute__((noinline)) static void *bind_export(unsigned index)
+static void decode(struct call *call, const struct entry *entry)
 {
-    void *target = loader_symbol(RTLD_NEXT, entries[index].name);
-    if (hook_start(!target) && !target)
-        target = entry_address(&entries[index]);
-    dlerror();
-    slots[index].target = target;
-    return target;
+    struct facts *facts = &call->facts;
+    facts->entry = entry->name;
+    facts->kind = entry->kind;
+    facts->effect = entry->effect;
+    facts->async = entry->stream >= 0 || entry->stream == CONFIG_STREAM;
+    if (entry->effect == EFFECT_OBSERVES)
+        facts->object = call_word(call, 0);
+    call->traits = entry->traits;
+    call->submission.crosses = entry->traits & CROSSES;
+    call->names_no_stream = entry->stream == NO_STREAM;
+    call->generation = process.generation;
+    call->context = call->current = contexts_current();
+    if (entry->stream != NO_STREAM && entry->stream != ANY_STREAM) {
+        CUstream handle = entry_stream(entry, stream_argument(entry, call->arguments));
+        if ((call->stream = stream_find(call->current, handle)))
+            call->context = call->stream->context;
+    }
+    if (entry->handler->decode)
+        entry->handler->decode(call);
 }
 
-__attribute__((noinline)) static CUresult full_path(unsigned slot, struct arguments *arguments)
+__attribute__((noinline)) static void track_traits(struct call *call, unsigned traits)
+{
+    if ((traits & HIDES_USES) && rule(ROUTE_UNREADABLE))
+        process_note(PROCESS_HIDDEN_USES);
+    if ((traits & SENDS_ANY) && rule(ROUTE_UNREAD_SOURCE))
+        process_hide_addresses();
+    if (traits & USES_POOLS)
+        process_note(PROCESS_POOLS);
+    if (traits & MAKES_CONTEXT)
+        process_note_many_contexts();
+    if (traits & SHARES)
+        process_note(PROCESS_SHARED);
+    if (traits & BYPASSES) {
+        process_bypass("the program called ", call->facts.entry);
+        flush(call, FLUSH_ORDER | FLUSH_HELD);
+    }
+    if ((traits & (POINTS_ANY | SHARES)) && rule(KEPT_REFUSED))
+        flush(call, FLUSH_HELD);
+    for (unsigned rest = traits >> POINTER_SHIFT; rest; rest &= rest - 1)
+        flush_for_address(call, call_word(call, __builtin_ctz(rest)));
+}
+
+static void track(struct call *call, const struct handler *handler)
+{
+    if (call->traits & ~(unsigned)(FIELD_MASK << ELEMENT_SHIFT | FIELD_MASK << FAST_SHIFT))
+        track_traits(call, call->traits);
+    if (handler->track)
+        handler->track(call);
+}
+
+static void submit(struct call *call, const struct handler *handler)
+{
+    struct ordering ordering;
+    order_before(call, &ordering);
+    if (handler->before)
+        handler->before(call);
+    call->facts.result = (int)order_after(call, &ordering, order_call(call, &ordering));
+}
+
+static void serve(struct call *call, const struct handler *handler)
+{
+    if (call->operation)
+        rewrites_offer(call);
+    if (!call->served)
+        submit(call, handler);
+    if (handler->after)
+        handler->after(call);
+    if (call->operation && !call->served && call_succeeded(call))
+        rewrites_forwarded(call);
+}
+
+/* Returns whether the call, which has failed, should be made again. */
+__attribute__((noinline)) static bool cure(struct call *call, const struct handler *handler)
+{
+    if (!flush_may_cure((CUresult)call->facts.result, call->stream))
+        return false;
+    flush(call, FLUSH_HELD);
+    call->served = false;
+    track(call, handler);
+    return true;
+}
+
+CUresult dispatch(const struct entry *entry, unsigned slot, void *target,
+                  struct arguments *arguments, void *frame)
+{
+    const struct handler *handler = entry->handler;
+    /* GCC would clear it with `rep stos`, whose start-up is a fifth of the whole cost. */
+    struct call call;
+    explicit_bzero(&call, offsetof(struct call, memset));
+    call.facts.frame = frame;
+    call.arguments = arguments;
+    call.slot = slot;
+    call.target = target;
+    self.depth++;
+
+    decode(&call, entry);
+    record_begin(&call);
+    track(&call, handler);
+    call.excluded = record_call_site(&call);
+    int tries = 0;
+    do
+        serve(&call, handler);
+    while (!call_succeeded(&call) && !tries++ && cure(&call, handler));
+    in_flight_end();
+    if (!call_succeeded(&call))
+        context_note_error(call.context, (CUresult)call.facts.result);
+    slots_update(&call);
+    record_end(&call);
+
+    self.depth--;
+    return (CUresult)call.facts.result;
+}
+
+int hook_dispatch(unsigned slot, struct arguments *arguments)
 {
     void *target = slots[slot].target;
-    if (!target && !(target = bind_export(slot)))
+    if (!target && !(target = slot_bind(slot)))
         return hook_driver() ? CUDA_ERROR_NOT_FOUND : CUDA_ERROR_NO_DEVICE;
     /* Nested calls come from a tool or a later interposer, on behalf of the outer call. */
     if (self.depth || !hook_active)
-        return (CUresult)arguments_invoke(arguments, target);
-
-    const struct entry *entry = slots[slot].entry;
-    /* GCC would clear it with `rep stos`, whose start-up is a fifth of a launch hook's cost. */
-    struct call call;
-    explicit_bzero(&call, sizeof call);
-    call.facts.entry = entry->name;
-    call.facts.frame = __builtin_frame_address(0);
-    call.facts.kind = entry->kind;
-    call.facts.async = entry->stream >= 0 || entry->stream == CONFIG_STREAM;
-    call.arguments = arguments;
-    call.target = target;
-    call.effects = entry->effects;
-    call.names_no_stream = entry->stream == NO_STREAM;
-    uint64_t disturbances = process.disturbances;
-    unsigned endings = process.endings;
-    CUresult result = dispatch_call(&call, entry->handle,
-                                    entry->stream != NO_STREAM && entry->stream != ANY_STREAM,
-                                    stream_argument(entry, arguments));
-    if (call.repeat.times && result == CUDA_SUCCESS && slots[slot].express)
-        express_remember(&call, disturbances, endings);
-    return result;
-}
-
-HOT int hook_dispatch(unsigned slot, struct arguments *arguments)
-{
-    CUresult result = CUDA_SUCCESS;
-    if (slots[slot].target && !self.depth && express_call(&slots[slot], arguments, &result))
-        return (int)result;
-    return (int)full_path(slot, arguments);
+        return arguments_invoke(arguments, target);
+    return (int)dispatch(slots[slot].entry, slot, target, arguments, __builtin_frame_address(0));
 }

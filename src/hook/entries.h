@@ -1,4 +1,4 @@
-/* The table of entry points, and the slots that tie a stub to a row and a driver function. */
+/* The table of entry points. */
 #ifndef ASYNCFILL_HOOK_ENTRIES_H
 #define ASYNCFILL_HOOK_ENTRIES_H
 
@@ -11,47 +11,89 @@ enum stream_source {
     ANY_STREAM = -4,     /* it may submit to streams that are not among its arguments */
 };
 
-/* What a call brings about besides what its handler sees to. */
-enum effect {
-    HIDES_USES = 1 << 0, /* it gives kernels device memory that is not in the books */
-    SENDS_ANY = 1 << 1,  /* it may send any address to the device */
-    USES_POOLS = 1 << 2, /* it allocates or frees in stream order */
-    POINTS_ANY = 1 << 3, /* it takes addresses inside a structure that is not read */
-    FIRST_POINTER = 1 << 8,
-    ANY_EFFECT = HIDES_USES | SENDS_ANY | USES_POOLS | POINTS_ANY
+enum trait {
+    HIDES_USES = 1 << 0,    /* it gives kernels device memory that is not in the allocation table */
+    SENDS_ANY = 1 << 1,     /* it may send any address to the device */
+    USES_POOLS = 1 << 2,    /* it allocates or frees in stream order */
+    POINTS_ANY = 1 << 3,    /* it takes addresses inside a structure that is not read */
+    SHARES = 1 << 4,        /* it lets someone outside the context see its memory or its progress */
+    BYPASSES = 1 << 5,      /* it changes what a context is, in a way that is not tracked */
+    CROSSES = 1 << 6,       /* CUDA orders it with the work of two contexts */
+    MAKES_CONTEXT = 1 << 7, /* other than a primary one */
+    UNREAD = HIDES_USES | SENDS_ANY | USES_POOLS | POINTS_ANY | MAKES_CONTEXT,
+
+    /* Where the fields below lie. */
+    ELEMENT_SHIFT = 8,
+    FAST_SHIFT = 12,
+    POINTER_SHIFT = 16,
+    FIELD_MASK = 15
 };
 
+/* The size of the value that it writes. */
+#define ELEMENT(bytes) ((bytes) << ELEMENT_SHIFT)
+/* Its row in fast_paths.def. */
+#define FAST(path) (FAST_##path << FAST_SHIFT)
 /* The argument at this position is an address that its handler does not look up. */
-#define POINTER(position) (FIRST_POINTER << (position))
+#define POINTER(position) (1 << (POINTER_SHIFT + (position)))
+
+enum fast_path {
+    FAST_NONE,
+#define FAST_PATH(id, name) FAST_##id,
+#include "hook/fast_paths.def"
+#undef FAST_PATH
+};
+
+static inline unsigned traits_element(unsigned traits)
+{
+    return traits >> ELEMENT_SHIFT & FIELD_MASK;
+}
+
+/* Whether a handler's calls are still dispatched once the library has retired; see slots.h. */
+enum need {
+    NEEDED_NEVER,
+    NEEDED_AT_PADDING, /* if one, with the arguments of cuMemcpy, may reach a padding byte */
+    NEEDED_IF_PADDED,  /* if any allocation has been padded */
+    NEEDED_ALWAYS
+};
+
+/* What is particular to some entry points. Dispatch calls those that are not NULL, in this order.
+ */
+struct handler {
+    /* Reads the arguments into the call. */
+    void (*decode)(struct call *call);
+    /* Takes note of what the rewrites must know before they are offered it. */
+    void (*track)(struct call *call);
+    /* Just before the driver gets it, unless a rewrite served it. */
+    void (*before)(struct call *call);
+    /* Once it has its result, whatever that is. */
+    void (*after)(struct call *call);
+    enum need needs;
+};
 
 struct entry {
     const char *name;
-    CUresult (*handle)(struct call *call); /* NULL for a getter */
+    const struct handler *handler; /* NULL for a getter */
+    enum effect effect;
     enum kind kind;
     bool per_thread; /* a null stream means the per-thread one */
     int stream;
-    unsigned effects;
-};
-
-enum express {
-    EXPRESS_NONE,
-    EXPRESS_HARMLESS,
-    EXPRESS_LAUNCH,
-    EXPRESS_LAUNCH_EX,
-    EXPRESS_EVENT,
-    EXPRESS_MEMSET
-};
-
-struct slot {
-    enum express express;
-    const struct entry *entry;
-    void *_Atomic target; /* of an exported stub, NULL until its first call */
+    unsigned traits;
 };
 
 #pragma GCC visibility push(hidden)
+#define ENTRY(name, effect, kind, stream, ...) HANDLER(__VA_ARGS__, 0)
+#define TWINS(name, suffix, ...) ENTRY(name, __VA_ARGS__)
+#define GETTER(name)
+#define HANDLER(name, ...) extern const struct handler name##_handler;
+#include "hook/entries.def"
+#undef ENTRY
+#undef TWINS
+#undef GETTER
+#undef HANDLER
+
 extern const struct entry entries[];
 extern const size_t entry_count;
-extern struct slot slots[];
+extern const struct entry unknown_entry;
 #pragma GCC visibility pop
 
 /* Takes the driver's address for each row, NULL where it has none. Once, before the rest. */
@@ -62,9 +104,12 @@ const struct entry *entry_by_name(const char *name);
 const struct entry *entry_by_address(const void *address);
 void *entry_address(const struct entry *entry);
 
-/* What to hand the program in place of `target`. With no `entry`, it is an unknown function. */
-void *entry_wrap(const struct entry *entry, void *target);
-
-bool is_our_stub(const void *address);
+/* The stream that a call acts on, given its stream argument. */
+static inline CUstream entry_stream(const struct entry *entry, CUstream argument)
+{
+    if (argument)
+        return argument;
+    return entry->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
 
 #endif

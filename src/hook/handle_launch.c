@@ -1,61 +1,62 @@
-#include "hook/handlers.h"
+/* Launches are never rewritten, but what they reach decides what else may be. */
+#include "base/options.h"
+#include "base/rules.h"
+#include "hook/entries.h"
 #include "hook/launch.h"
-#include "rewrite/route.h"
-#include "rewrite/state.h"
+#include "record/record.h"
 #include "track/process.h"
-#include "track/work.h"
 
-enum {
-    ATTRIBUTES_MAX = 32
-};
-
-CUresult handle_launch(struct call *call)
+static void decode(struct call *call, struct launch launch)
 {
-    struct launch launch = launch_read(call->arguments->word);
-    return rewrite_launch(call, &launch);
+    struct uses *uses = &call->uses;
+    call->operation = OPERATION_LAUNCH;
+    call->launch = launch;
+    call->facts.object = (uintptr_t)launch.function;
+    call->facts.blocks = launch.blocks;
+    uses_start(uses, USER_KERNEL);
+    if (call->stream && (record_wants_uses(call->stream) || uses_take_turn(call->stream))) {
+        uses_read_launch(uses, launch.function, launch.parameters, launch.extra);
+    } else {
+        uses->unreadable = true;
+        if (uses_watch_host_pointers())
+            uses_read_launch(NULL, launch.function, launch.parameters, launch.extra);
+    }
+    bool reaching = option(OPTION_MODE) < MODE_OVERLAP || uses->unreadable || uses->visible ||
+                    process_has(PROCESS_HIDDEN_USES);
+    call->submission = (struct submission){
+        .uses = uses,
+        .work = {.routine = true, .kernel = true, .reaching = reaching},
+        /* The host may be polling what it writes, and so learn that a barrier has passed. */
+        .covers = uses->visible && option(OPTION_MODE) == MODE_OVERLAP && rule(ROUTE_POLLED),
+        .barrier = true,
+    };
+    if (launch.opaque)
+        call->facts.effect = EFFECT_OPAQUE;
 }
 
-CUresult handle_launch_cooperative(struct call *call)
+static void decode_launch(struct call *call)
+{
+    decode(call, launch_read(call->arguments->word));
+}
+
+static void decode_cooperative(struct call *call)
 {
     struct launch launch = launch_read(call->arguments->word);
     launch.extra = NULL; /* it has no such argument */
-    return rewrite_launch(call, &launch);
+    decode(call, launch);
 }
 
-/* A dependent launch could overtake a copy of the program's only if a kernel of ours stood in for
- * it, or its barrier was dropped. Starting early is a permission, never a promise, so it can be
- * withheld. */
-static CUresult launch_in_order(struct call *call, const CUlaunchConfig *config,
-                                const struct launch *launch)
+static void decode_ex(struct call *call)
 {
-    if (config->numAttrs > ATTRIBUTES_MAX) {
-        relaxed_legacy_wait();
-        return rewrite_launch(call, launch);
-    }
-    CUlaunchAttribute attributes[ATTRIBUTES_MAX];
-    for (unsigned i = 0; i < config->numAttrs; i++) {
-        attributes[i] = config->attrs[i];
-        if (attributes[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
-            attributes[i].value.programmaticStreamSerializationAllowed = 0;
-    }
-    CUlaunchConfig changed = *config;
-    changed.attrs = attributes;
-    call->arguments->word[0] = (uintptr_t)&changed;
-    CUresult result = rewrite_launch(call, launch);
-    call->arguments->word[0] = (uintptr_t)config;
-    return result;
+    decode(call, launch_read_ex(call->arguments->word));
 }
 
-CUresult handle_launch_ex(struct call *call)
+static void track_ex(struct call *call)
 {
-    struct launch launch = launch_read_ex(call->arguments->word);
-    if (launch.starts_early)
-        process.dependent_launch = true;
-    bool may_overtake = !process.dependent_launch || !call->context ||
-                        route_has_dropped(call_route(call)) ||
-                        work_outlook(call->context, NULL).ours_unfinished;
-    if (launch.starts_early && may_overtake)
-        return launch_in_order(call, call_pointer(call, 0), &launch);
-    call->repeat.starts_early = !may_overtake;
-    return rewrite_launch(call, &launch);
+    if (call->launch.starts_early)
+        process_note(PROCESS_DEPENDENT_LAUNCHES);
 }
+
+const struct handler launch_handler = {.decode = decode_launch};
+const struct handler launch_cooperative_handler = {.decode = decode_cooperative};
+const struct handler launch_ex_handler = {.decode = decode_ex, .track = track_ex};

@@ -1,184 +1,154 @@
-/* Calls that make memory, end it, or give kernels a way to it. */
+/* Calls that make memory or end it. */
 #include "base/rules.h"
-#include "hook/handlers.h"
-#include "rewrite/cache.h"
-#include "rewrite/debt.h"
-#include "rewrite/rewrite.h"
-#include "rewrite/submit.h"
+#include "hook/entries.h"
 #include "track/addresses.h"
 #include "track/process.h"
 
-static void book(struct call *call, struct place place, uint64_t address, uint64_t bytes)
+static void add(struct call *call, struct region region, uint64_t address, uint64_t bytes)
 {
-    call->facts.dst = place.begin = address;
+    call->facts.dst = region.begin = address;
     call->facts.bytes = bytes;
-    call->facts.dst_memory = place.kind;
-    place.end = address + bytes;
-    place.context = call->context;
+    call->facts.dst_memory = region.kind;
+    region.end = address + bytes;
+    region.context = call->context;
     if (address && bytes)
-        books_add(&place);
+        allocations_add(&region);
 }
 
-static uint64_t result_word(const struct call *call, int index)
+static void decode_allocate(struct call *call)
 {
-    const uint64_t *word = call_pointer(call, index);
-    return word ? *word : 0;
+    call->operation = OPERATION_ALLOCATE;
+    call->allocation =
+        (struct allocation){.request.width = call_word(call, 1), .address = call_pointer(call, 0)};
+    call->facts.bytes = call_word(call, 1);
+    call->facts.dst_memory = MEMORY_DEVICE;
 }
 
-CUresult handle_allocate(struct call *call)
+static void decode_allocate_pitch(struct call *call)
 {
-    return rewrite_allocate(call);
+    struct allocation *allocation = &call->allocation;
+    uint64_t rows = call_word(call, 3);
+    call->operation = OPERATION_ALLOCATE;
+    *allocation =
+        (struct allocation){.address = call_pointer(call, 0), .pitch = call_pointer(call, 1)};
+    if (allocation->pitch && rows && rows <= UINT32_MAX)
+        allocation->request =
+            (struct request){call_word(call, 2), (uint32_t)rows, call_unsigned(call, 4)};
+    call->facts.dst_memory = MEMORY_DEVICE;
 }
 
-CUresult handle_free(struct call *call)
+/* A block that is reused never left the table. */
+static void after_allocate(struct call *call)
 {
-    return rewrite_free(call);
+    const struct allocation *allocation = &call->allocation;
+    if (!call_succeeded(call) || call->facts.reason == REASON_REWRITTEN || !allocation->address)
+        return;
+    struct region region = {
+        .kind = MEMORY_DEVICE, .request = allocation->request, .padded = allocation->padded};
+    add(call, region, *allocation->address,
+        allocation->pitch ? *allocation->pitch * call_word(call, 3) : call->facts.bytes);
 }
 
-/* It takes memory from cuMemAlloc too. */
-CUresult handle_free_async(struct call *call)
+const struct handler allocate_handler = {
+    .decode = decode_allocate, .after = after_allocate, .needs = NEEDED_IF_PADDED};
+const struct handler allocate_pitch_handler = {
+    .decode = decode_allocate_pitch, .after = after_allocate, .needs = NEEDED_IF_PADDED};
+
+static void add_visible(struct call *call, struct region region)
 {
-    return allocation_release(call, submit_unlisted);
+    if (call_succeeded(call))
+        add(call, region, call_answer(call, 0), call_word(call, 1));
 }
 
-CUresult handle_allocate_pitch(struct call *call)
+static void after_managed(struct call *call)
 {
-    return rewrite_allocate_pitch(call);
+    add_visible(call, (struct region){.kind = MEMORY_MANAGED});
 }
 
-static CUresult allocate_visible(struct call *call, struct place place)
+static void after_host(struct call *call)
 {
-    CUresult result = handle_pays(call);
-    if (result == CUDA_SUCCESS)
-        book(call, place, result_word(call, 0), call_word(call, 1));
-    return result;
+    add_visible(call, (struct region){.kind = MEMORY_PINNED});
 }
 
-CUresult handle_allocate_managed(struct call *call)
-{
-    return allocate_visible(call, (struct place){.kind = MEMORY_MANAGED});
-}
-
-CUresult handle_allocate_host(struct call *call)
-{
-    return allocate_visible(call, (struct place){.kind = MEMORY_PINNED});
-}
-
-CUresult handle_allocate_host_flags(struct call *call)
+static void after_host_flags(struct call *call)
 {
     bool combined = call_unsigned(call, 2) & CU_MEMHOSTALLOC_WRITECOMBINED;
-    return allocate_visible(call, (struct place){.kind = MEMORY_PINNED, .unreadable = combined});
+    add_visible(call, (struct region){.kind = MEMORY_PINNED, .unreadable = combined});
 }
 
-CUresult handle_register_host(struct call *call)
+const struct handler allocate_managed_handler = {.after = after_managed};
+const struct handler allocate_host_handler = {.after = after_host};
+const struct handler allocate_host_flags_handler = {.after = after_host_flags};
+
+static bool registers_a_device(const struct call *call)
 {
-    bool is_device = call_unsigned(call, 2) & CU_MEMHOSTREGISTER_IOMEMORY;
-    if (is_device)
-        process.shared = true;
-    CUresult result = handle_pays(call);
-    if (result != CUDA_SUCCESS)
-        return result;
-    book(call, (struct place){.kind = MEMORY_PINNED, .unreadable = is_device}, call_word(call, 0),
-         call_word(call, 1));
-    if (host_address_may_be_sent(call_word(call, 0)) && rule(ROUTE_UNKNOWN_ADDRESS))
-        books_escape(call_word(call, 0));
-    return result;
+    return call_unsigned(call, 2) & CU_MEMHOSTREGISTER_IOMEMORY;
 }
 
-CUresult handle_free_host(struct call *call)
+static void track_register(struct call *call)
+{
+    if (registers_a_device(call))
+        process_note(PROCESS_SHARED);
+}
+
+static void after_register(struct call *call)
+{
+    if (!call_succeeded(call))
+        return;
+    add(call, (struct region){.kind = MEMORY_PINNED, .unreadable = registers_a_device(call)},
+        call_word(call, 0), call_word(call, 1));
+    if (host_address_may_be_sent(call_word(call, 0)) && rule(ROUTE_UNKNOWN_ADDRESS))
+        allocations_escape(call_word(call, 0));
+}
+
+const struct handler register_host_handler = {.track = track_register, .after = after_register};
+
+static void decode_free(struct call *call)
+{
+    struct facts *facts = &call->facts;
+    struct region *region = &call->release.region;
+    call->release = (struct release){.region.kind = MEMORY_OTHER};
+    facts->dst = call_word(call, 0);
+    if (!facts->dst) {
+        facts->kind = KIND_OTHER; /* the usual way to create a context; it waits for nothing */
+        facts->effect = EFFECT_NONE;
+        return;
+    }
+    call->operation = OPERATION_FREE;
+    allocations_find(facts->dst, region);
+    facts->dst_memory = region->kind;
+    facts->bytes = region->end - region->begin;
+    call->submission.waits = facts_host_wait(facts) == HOST_WAIT_CERTAIN &&
+                             region->begin == facts->dst && region->context == call->current;
+}
+
+static void decode_free_host(struct call *call)
 {
     call->facts.dst = call_word(call, 0);
     call->facts.dst_memory = MEMORY_PINNED;
-    return allocation_release(call, call_forward);
 }
 
-/* Where the device knows host memory by another address, the books cannot tell who reaches it. */
-CUresult handle_host_alias(struct call *call)
+/* First, since another thread may be given the address as soon as the driver has it back. */
+static void before_free(struct call *call)
 {
-    CUresult result = call_forward(call);
-    if (result == CUDA_SUCCESS && result_word(call, 0) != call_word(call, 1))
-        process.always_reached = true;
-    return result;
+    struct release *release = &call->release;
+    release->removed = allocations_remove(call_word(call, 0), &release->region);
+    if (release->removed && region_is_visible(&release->region))
+        work_note_hazard(REASON_VISIBLE); /* a kernel that reached it may still be running */
 }
 
-CUresult handle_managed_symbol(struct call *call)
+static void after_free(struct call *call)
 {
-    if (!process.always_reached && rule(MANAGED_VARIABLES)) {
-        CUresult result = handle_pays(call);
-        if (result == CUDA_SUCCESS)
-            process.always_reached = true;
-        return result;
-    }
-    return call_forward(call);
+    if (!call->served && !call_succeeded(call) && call->release.removed)
+        allocations_add(&call->release.region);
 }
 
-CUresult handle_symbol(struct call *call)
-{
-    CUresult result = call_forward(call);
-    uint64_t address = result == CUDA_SUCCESS ? result_word(call, 0) : 0;
-    if (!address)
-        return result;
-    struct place place = books_classify(address);
-    if (place.kind == MEMORY_OTHER && place.end > place.begin && call->context) {
-        place.kind = MEMORY_SYMBOL;
-        place.context = call->context;
-        books_add(&place);
-    } else if (place.kind != MEMORY_SYMBOL && rule(MANAGED_VARIABLES)) {
-        debt_pay(call); /* the host is about to learn where a __managed__ variable is */
-        process.always_reached = true;
-    }
-    return result;
-}
-
-static uint64_t texture_address(const CUDA_RESOURCE_DESC *resource)
-{
-    if (resource && resource->resType == CU_RESOURCE_TYPE_LINEAR)
-        return resource->res.linear.devPtr;
-    if (resource && resource->resType == CU_RESOURCE_TYPE_PITCH2D)
-        return resource->res.pitch2D.devPtr;
-    return 0;
-}
-
-CUresult handle_texture_object(struct call *call)
-{
-    uint64_t address = texture_address(call_pointer(call, 1));
-    cache_release_for(call, address);
-    CUresult result = handle_pays(call);
-    if (result == CUDA_SUCCESS)
-        address_sent(address);
-    return result;
-}
-
-/* The address goes into a descriptor, where it cannot be recognised. */
-static CUresult bind(struct call *call, int index)
-{
-    cache_release_for(call, call_word(call, index));
-    CUresult result = call_forward(call);
-    if (result == CUDA_SUCCESS)
-        address_sent(call_word(call, index));
-    return result;
-}
-
-CUresult handle_texture_reference(struct call *call)
-{
-    return bind(call, 2);
-}
-
-CUresult handle_tensor_map(struct call *call)
-{
-    return bind(call, 3);
-}
-
-CUresult handle_tensor_map_address(struct call *call)
-{
-    return bind(call, 1);
-}
-
-/* Of a stream or a kernel node. */
-CUresult handle_launch_attribute(struct call *call)
-{
-    const CUlaunchAttributeValue *value = call_pointer(call, 2);
-    if (value && call_unsigned(call, 1) == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
-        cache_release_for(call, (uintptr_t)value->accessPolicyWindow.base_ptr);
-    return handle_pays(call);
-}
+const struct handler free_handler = {
+    .decode = decode_free, .before = before_free, .after = after_free, .needs = NEEDED_IF_PADDED};
+const struct handler free_host_handler = {.decode = decode_free_host,
+                                          .before = before_free,
+                                          .after = after_free,
+                                          .needs = NEEDED_IF_PADDED};
+/* It takes memory from cuMemAlloc too. */
+const struct handler free_async_handler = {
+    .before = before_free, .after = after_free, .needs = NEEDED_IF_PADDED};

@@ -1,85 +1,57 @@
-/* Questions about memory. Kept blocks and padding must not show in the answers. */
+/* Questions about memory. */
 #include "base/rules.h"
-#include "hook/handlers.h"
-#include "rewrite/state.h"
+#include "hook/entries.h"
+#include "order/flush.h"
 #include "track/process.h"
 
-/* Never mapped, so the driver answers for it as it would for a freed block. */
-enum {
-    NOWHERE = 0x1000
-};
-
-/* Makes the call about the address in its last argument as if no block were kept. */
-static CUresult ask(struct call *call, int index, struct place *place)
+static void decode_one(struct call *call, CUpointer_attribute attribute, void *answer)
 {
-    uint64_t address = call_word(call, index);
-    *place = (struct place){0};
-    if (books_find(address, place) && rule(KEPT_BOOKS) && (place->kept || address == place->end))
-        call->arguments->word[index] = NOWHERE;
-    CUresult result = call_forward(call);
-    call->arguments->word[index] = address;
-    return result;
+    struct pointer_query *query = &call->query;
+    call->operation = OPERATION_POINTER_QUERY;
+    *query = (struct pointer_query){2, 1, &query->attribute, &query->answer, attribute, answer};
 }
 
-static void hide_padding(size_t *size, const struct place *place)
+static void decode_attribute(struct call *call)
 {
-    if (size && place->padded && *size == place->end - place->begin + 1)
-        --*size;
+    decode_one(call, call_unsigned(call, 1), call_pointer(call, 0));
 }
 
-static void note_question(CUpointer_attribute attribute)
+static void decode_range(struct call *call)
 {
-    if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID)
-        process.tells_apart = true;
-    if (attribute == CU_POINTER_ATTRIBUTE_P2P_TOKENS)
-        process.shared = true;
+    decode_one(call, CU_POINTER_ATTRIBUTE_RANGE_SIZE, call_pointer(call, 1));
 }
 
-static void correct(CUpointer_attribute attribute, void *answer, const struct place *place,
-                    uint64_t address)
+static void decode_attributes(struct call *call)
 {
-    note_question(attribute);
-    if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
-        hide_padding(answer, place);
-    if (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && place->kept && answer &&
-        *(uint64_t *)answer == NOWHERE)
-        *(uint64_t *)answer = address;
+    call->operation = OPERATION_POINTER_QUERY;
+    call->query = (struct pointer_query){.address_at = 3,
+                                         .count = call_unsigned(call, 0),
+                                         .attributes = call_pointer(call, 1),
+                                         .answers = call_pointer(call, 2)};
 }
 
-CUresult handle_pointer_attribute(struct call *call)
+static void after_attributes(struct call *call)
 {
-    struct place place;
-    CUresult result = ask(call, 2, &place);
-    if (result == CUDA_SUCCESS)
-        correct(call_unsigned(call, 1), call_pointer(call, 0), &place, call_word(call, 2));
-    return result;
+    for (unsigned i = 0; call_succeeded(call) && i < call->query.count; i++) {
+        if (call->query.attributes[i] == CU_POINTER_ATTRIBUTE_BUFFER_ID)
+            process_note(PROCESS_BUFFER_IDS);
+        if (call->query.attributes[i] == CU_POINTER_ATTRIBUTE_P2P_TOKENS)
+            process_note(PROCESS_SHARED);
+    }
 }
 
-CUresult handle_pointer_attributes(struct call *call)
-{
-    const CUpointer_attribute *attributes = call_pointer(call, 1);
-    void **answers = call_pointer(call, 2);
-    struct place place;
-    CUresult result = ask(call, 3, &place);
-    for (unsigned i = 0; result == CUDA_SUCCESS && i < call_unsigned(call, 0); i++)
-        correct(attributes[i], answers[i], &place, call_word(call, 3));
-    return result;
-}
-
-CUresult handle_address_range(struct call *call)
-{
-    struct place place;
-    CUresult result = ask(call, 2, &place);
-    if (result == CUDA_SUCCESS)
-        hide_padding(call_pointer(call, 1), &place);
-    return result;
-}
+const struct handler pointer_attribute_handler = {
+    .decode = decode_attribute, .after = after_attributes, .needs = NEEDED_IF_PADDED};
+const struct handler pointer_attributes_handler = {
+    .decode = decode_attributes, .after = after_attributes, .needs = NEEDED_IF_PADDED};
+const struct handler address_range_handler = {.decode = decode_range, .needs = NEEDED_IF_PADDED};
 
 /* Small blocks share the driver's pages, so only it can say what freeing them gives back. */
-CUresult handle_memory_info(struct call *call)
+static void track_memory_info(struct call *call)
 {
-    process.budgets = true;
+    process_note(PROCESS_FREE_MEMORY_ASKED);
     if (rule(KEPT_COUNTED))
-        cache_release(call);
-    return call_forward(call);
+        flush(call, FLUSH_HELD);
 }
+
+const struct handler memory_info_handler = {.track = track_memory_info};

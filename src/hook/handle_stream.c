@@ -1,126 +1,92 @@
 /* Streams, events, waits and capture. */
-#include "base/driver.h"
 #include "base/rules.h"
-#include "hook/handlers.h"
-#include "rewrite/debt.h"
-#include "rewrite/rewrite.h"
-#include "rewrite/state.h"
-#include "rewrite/submit.h"
+#include "hook/contexts.h"
+#include "hook/entries.h"
+#include "order/submit.h"
 #include "track/process.h"
 
-CUresult handle_stream_create(struct call *call)
+static void after_stream_create(struct call *call)
 {
-    CUresult result = call_forward(call);
-    if (result != CUDA_SUCCESS)
-        return result;
-    CUstream handle = *(CUstream *)call_pointer(call, 0);
-    bool blocking = !(call_unsigned(call, 1) & CU_STREAM_NON_BLOCKING);
-    struct stream *stream = call->context ? stream_add(call->context, handle, blocking) : NULL;
-    if (stream) {
-        route_stream_created(call->context->rewrites->route, stream);
-        return result;
-    }
-    process_bypass("a stream could not be tracked", "");
-    if (blocking && option(OPTION_MODE) >= MODE_OVERLAP && context_count())
-        relaxed_legacy_wait(); /* it cannot be put behind dropped barriers */
-    return result;
+    if (call_succeeded(call))
+        contexts_add_stream(call->context, *(CUstream *)call_pointer(call, 0),
+                            call_unsigned(call, 1));
 }
 
-/* The record goes first, since the handle may be another stream's as soon as the driver is done. */
-CUresult handle_stream_destroy(struct call *call)
+static void before_stream_destroy(struct call *call)
 {
-    struct stream *stream = call->stream;
-    call_announce(call);
-    if (stream && stream->id) {
-        route_stream_destroyed(stream->context->rewrites->route, stream);
-        if (self.last_stream == stream->handle)
-            self.last_stream = NULL;
-        stream_remove(stream);
-    }
-    return call_forward(call);
+    if (call->stream && call->stream->id)
+        contexts_remove_stream(call->stream);
 }
 
-CUresult handle_synchronize(struct call *call)
+const struct handler stream_create_handler = {.after = after_stream_create, .needs = NEEDED_ALWAYS};
+const struct handler stream_destroy_handler = {.before = before_stream_destroy,
+                                               .needs = NEEDED_ALWAYS};
+
+static void decode_synchronize(struct call *call)
 {
-    return rewrite_synchronize(call);
+    if (!call->context || (call->stream && !stream_is_known(call->stream)))
+        return;
+    call->operation = OPERATION_SYNCHRONIZE;
+    call->facts.needless = work_pending(call->context, NULL).idle;
 }
 
-CUresult handle_named_synchronize(struct call *call)
+static void decode_named_synchronize(struct call *call)
 {
     CUcontext handle = call_pointer(call, 0);
     if (handle)
         call->context = context_find(handle);
-    return rewrite_synchronize(call);
+    decode_synchronize(call);
 }
 
-/* Unlike a synchronise, it is not known to flush device printf, so it does not count as a wait. */
-CUresult handle_stream_query(struct call *call)
+const struct handler synchronize_handler = {.decode = decode_synchronize};
+const struct handler named_synchronize_handler = {.decode = decode_named_synchronize};
+
+/* Another process may record or wait on an interprocess event. */
+static void track_event_create(struct call *call)
 {
-    call_announce(call);
-    if (rule(QUERIES_PAY))
-        debt_pay(call);
-    struct wait wait = wait_before(call);
-    struct route_cover cover = route_cover_begin(call_route(call), call->stream, wait.ticket);
-    CUresult result = cover.instead ? driver.event_query(cover.instead) : call_forward(call);
-    if (result == CUDA_SUCCESS && !cover.instead)
-        route_wait_after(call_route(call), call->stream, wait.ticket);
-    return route_cover_end(&cover, result, true);
+    if (call_unsigned(call, 1) & CU_EVENT_INTERPROCESS)
+        process_note(PROCESS_SHARED);
 }
 
-CUresult handle_event_progress(struct call *call)
+/* Where there are no lanes to order, an event call only keeps its stream busy. */
+static bool is_routine(const struct call *call)
 {
-    call->facts.object = call_word(call, 0);
-    call_announce(call);
-    if (rule(QUERIES_PAY))
-        debt_pay(call);
-    return call_forward(call);
+    return !call_route(call) && stream_is_known(call->stream);
 }
 
-/* Where there are no lanes to order, more of the same only keeps the stream busy. */
-static CUresult submit_event(struct call *call, struct submission submission, int stream_index)
-{
-    submission.work.routine = !submission.work.doubt && !calls_recorded && !call_route(call) &&
-                              call->stream && call->stream->kind != STREAM_UNKNOWN;
-    call->repeat.times = submission.work.routine;
-    call->repeat.stream = call_pointer(call, stream_index);
-    return submit_forward(call, &submission);
-}
-
-CUresult handle_event_record(struct call *call)
+static void decode_event_record(struct call *call)
 {
     call->facts.object = call_word(call, 0);
-    return submit_event(call, (struct submission){.uses = &uses_nothing, .covers = true}, 1);
+    call->submission = (struct submission){
+        .uses = &uses_nothing, .work.routine = is_routine(call), .covers = true};
 }
 
-/* With one context and nothing shared, the event's work is in the books already. */
-CUresult handle_event_wait(struct call *call)
+/* With one context and nothing shared, the event's work is tracked already. */
+static void decode_event_wait(struct call *call)
 {
-    struct submission submission = {.uses = &uses_anything};
     call->facts.object = call_word(call, 1);
-    /* The driver submits nothing for an event that is over, and so follows no barrier. */
-    struct route *route = call_route(call);
-    if (route && route_ever_dropped(route) && !process.captures && rule(ROUTE_OWN_WORK) &&
-        driver.event_query(call_pointer(call, 1)) == CUDA_SUCCESS)
-        return call_forward(call);
+    call->submission = (struct submission){.uses = &uses_anything, .awaits = call_pointer(call, 1)};
     if (context_count() > 1 && rule(LISTED_EVENTS))
-        submission.work.doubt = REASON_UNLISTED;
-    return submit_event(call, submission, 0);
+        call->submission.work.hazard = REASON_UNLISTED;
+    else
+        call->submission.work.routine = is_routine(call);
 }
 
-/* Counted before paying, so that no thread can run up a new debt in between. */
-CUresult handle_capture_begin(struct call *call)
+const struct handler event_create_handler = {.track = track_event_create};
+const struct handler event_record_handler = {.decode = decode_event_record};
+const struct handler event_wait_handler = {.decode = decode_event_wait};
+
+/* Counted before the debt is paid, so that no thread can run up a new one in between. */
+static void track_capture_begin(struct call *call)
 {
-    call_announce(call);
-    process.captures++;
-    if (rule(CAPTURE_PAYS))
-        debt_pay(call);
-    route_unplaced_before(!call->stream || call->stream->kind == STREAM_UNKNOWN);
-    CUresult result = call_forward(call);
-    if (result != CUDA_SUCCESS)
-        process.captures--;
-    route_unplaced_after(false);
-    work_submitted(NULL, (struct work){0});
-    return result;
+    (void)call;
+    process_count_captures(1);
+}
+
+static void after_capture_begin(struct call *call)
+{
+    if (!call_succeeded(call))
+        process_count_captures(-1);
 }
 
 static bool is_capturing(const struct call *call)
@@ -131,12 +97,19 @@ static bool is_capturing(const struct call *call)
     return call->stream && stream_in_capture(call->stream);
 }
 
-/* Some errors end the capture and some leave it open. */
-CUresult handle_capture_end(struct call *call)
+static void before_capture_end(struct call *call)
 {
-    bool was_capturing = is_capturing(call);
-    CUresult result = call_forward(call);
-    if (was_capturing && (result == CUDA_SUCCESS || !is_capturing(call)))
-        process.captures--;
-    return result;
+    call->was_capturing = is_capturing(call);
 }
+
+/* Some errors end the capture and some leave it open. */
+static void after_capture_end(struct call *call)
+{
+    if (call->was_capturing && (call_succeeded(call) || !is_capturing(call)))
+        process_count_captures(-1);
+}
+
+const struct handler capture_begin_handler = {
+    .track = track_capture_begin, .after = after_capture_begin, .needs = NEEDED_ALWAYS};
+const struct handler capture_end_handler = {
+    .before = before_capture_end, .after = after_capture_end, .needs = NEEDED_ALWAYS};

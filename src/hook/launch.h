@@ -2,7 +2,7 @@
 #ifndef ASYNCFILL_HOOK_LAUNCH_H
 #define ASYNCFILL_HOOK_LAUNCH_H
 
-#include "rewrite/rewrite.h"
+#include "track/call.h"
 
 /* CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT, which CUDA 12.0 lacks. */
 enum {
@@ -28,7 +28,7 @@ static inline struct launch launch_read_ex(const uint64_t *word)
 {
     const CUlaunchConfig *config = (const CUlaunchConfig *)word[0];
     if (!config || (config->numAttrs && !config->attrs))
-        return (struct launch){.unlisted = true};
+        return (struct launch){.opaque = true};
     struct launch launch = {
         .function = (CUfunction)word[1],
         .blocks = (uint64_t)config->gridDimX * config->gridDimY * config->gridDimZ,
@@ -40,8 +40,8 @@ static inline struct launch launch_read_ex(const uint64_t *word)
     };
     for (unsigned i = 0; i < config->numAttrs; i++) {
         const CUlaunchAttribute *at = &config->attrs[i];
-        launch.unlisted |= at->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
-                           (int)at->id == ATTRIBUTE_COMPLETION_EVENT;
+        launch.opaque |= at->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+                         (int)at->id == ATTRIBUTE_COMPLETION_EVENT;
         launch.starts_early |= at->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
                                at->value.programmaticStreamSerializationAllowed;
     }

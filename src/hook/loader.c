@@ -119,7 +119,7 @@ void *loader_open(const char *path, int flags)
     return ((__typeof__(dlopen) *)loader_next(LOADER_OPEN))(path, flags);
 }
 
-struct search {
+struct object_search {
     uintptr_t address;
     bool passed_us;
     struct object found;
@@ -139,7 +139,7 @@ static bool holds(const struct dl_phdr_info *info, uintptr_t address)
 static int visit(struct dl_phdr_info *info, size_t size, void *state)
 {
     (void)size;
-    struct search *search = state;
+    struct object_search *search = state;
     search->passed_us |= holds(info, (uintptr_t)visit);
     if (!holds(info, search->address))
         return 0;
@@ -152,16 +152,9 @@ static int visit(struct dl_phdr_info *info, size_t size, void *state)
 struct object loader_object(const void *address)
 {
     /* glibc takes code outside every object, such as a JIT's, for the program's. */
-    struct search search = {(uintptr_t)address, false, {.file = "", .precedes_us = true}};
+    struct object_search search = {(uintptr_t)address, false, {.file = "", .precedes_us = true}};
     dl_iterate_phdr(visit, &search);
     return search.found;
-}
-
-EARLY static bool starts_with(const char *text, const char *prefix)
-{
-    while (*prefix && *text == *prefix)
-        text++, prefix++;
-    return !*prefix;
 }
 
 bool object_is_driver(struct object object)

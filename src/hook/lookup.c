@@ -1,10 +1,10 @@
 /* The loader's functions. Whatever leads neither to the driver nor to glibc's own definitions of
  * them is left to the loader, by a jump. */
-#include "hook/entries.h"
 #include "hook/loader.h"
+#include "hook/slots.h"
 #include "hook/start.h"
 #include "hook/stubs.h"
-#include "rewrite/submit.h"
+#include "order/flush.h"
 #include "track/imports.h"
 #include "track/process.h"
 
@@ -48,7 +48,7 @@ static void settle(void)
     if (!hook_active || self.depth)
         return;
     self.depth++;
-    submit_settle(NULL);
+    flush(NULL, FLUSH_ORDER);
     self.depth--;
 }
 
@@ -57,6 +57,12 @@ __attribute__((noinline)) static struct verdict jump_unseen(const struct loader_
 {
     process_bypass(cause, call->argument[1].text);
     settle();
+    return jump(call);
+}
+
+__attribute__((noinline)) static struct verdict jump_to_api(const struct loader_call *call)
+{
+    process_note(PROCESS_USES_API);
     return jump(call);
 }
 
@@ -74,7 +80,7 @@ static struct verdict give_export(const char *name, void *stub)
 
 static struct verdict wrap(const char *name, void *target)
 {
-    return give(hook_active ? entry_wrap(entry_by_name(name), target) : target);
+    return give(hook_active ? slot_wrap(entry_by_name(name), target) : target);
 }
 
 static struct verdict look_up_in(const struct loader_call *call, const void *in_driver)
@@ -96,7 +102,7 @@ static struct verdict look_up_from(const struct loader_call *call, struct object
 {
     const char *name = call->argument[1].text;
     const struct entry *entry = in_driver ? entry_by_name(name) : NULL;
-    if (entry && !entry->handle)
+    if (entry && !entry->handler)
         return jump(call);
     if (call->argument[0].pointer == RTLD_NEXT && !caller.precedes_us) {
         /* A later interposer of this function gets its calls through us. */
@@ -150,6 +156,8 @@ EARLY static struct verdict look_up(const struct loader_call *call)
     const char *name = call->argument[1].text;
     if (!name)
         return jump(call);
+    if (is_api_name(name))
+        return jump_to_api(call);
     if (is_driver_name(name))
         return look_up_driver(call);
     if (is_private_loader_name(name) && loader_in_glibc(name) &&
@@ -174,7 +182,8 @@ __attribute__((noinline)) static void before_open(const struct loader_call *call
         !object_is_driver((struct object){.file = slash ? slash + 1 : path}))
         process_bypass("a library was opened with RTLD_DEEPBIND: ", path);
     /* An interposer passes on a call that has been here, and that may have been the driver's. */
-    if (call->as_glibc && !process.bypassed && loader_is_interposer(call->caller, call->function))
+    if (call->as_glibc && !process_has(PROCESS_BYPASSED) &&
+        loader_is_interposer(call->caller, call->function))
         return;
     imports_opening();
     settle();

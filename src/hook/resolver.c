@@ -1,8 +1,7 @@
 /* The driver's two other ways to hand out functions. */
-#include "hook/entries.h"
-#include "hook/handlers.h"
 #include "hook/loader.h"
-#include "rewrite/submit.h"
+#include "hook/slots.h"
+#include "order/flush.h"
 #include "track/process.h"
 
 #include <dlfcn.h>
@@ -53,28 +52,27 @@ static const struct entry *identify(const struct call *call, void *function)
 }
 
 /* The driver picks the version and the variant; both signatures return it in the same place. */
-CUresult handle_resolve(struct call *call)
+static void after_resolve(struct call *call)
 {
-    CUresult result = call_forward(call);
     void **function = call_pointer(call, 1);
-    if (result == CUDA_SUCCESS && function && *function)
-        *function = entry_wrap(identify(call, *function), *function);
-    return result;
+    if (call_succeeded(call) && function && *function)
+        *function = slot_wrap(identify(call, *function), *function);
 }
 
-CUresult handle_export_table(struct call *call)
+static void after_export_table(struct call *call)
 {
-    CUresult result = call_forward(call);
     const unsigned char *uuid = call_pointer(call, 1);
-    if (result != CUDA_SUCCESS || !uuid)
-        return result;
+    if (!call_succeeded(call) || !uuid)
+        return;
     char text[2 * UUID_BYTES + 1];
     for (size_t i = 0; i < UUID_BYTES; i++)
         snprintf(text + 2 * i, 3, "%02x", uuid[i]);
     for (size_t i = 0; i < sizeof harmless_tables / sizeof *harmless_tables; i++)
         if (strcmp(text, harmless_tables[i]) == 0)
-            return result;
+            return;
     process_bypass("a library may submit work through the driver's private table ", text);
-    submit_settle(call);
-    return result;
+    flush(call, FLUSH_ORDER);
 }
+
+const struct handler resolve_handler = {.after = after_resolve, .needs = NEEDED_ALWAYS};
+const struct handler export_table_handler = {.after = after_export_table};

@@ -4,11 +4,11 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "base/rules.h"
-#include "hook/entries.h"
 #include "hook/loader.h"
+#include "hook/slots.h"
 #include "hook/stubs.h"
-#include "record/recorder.h"
-#include "record/summary.h"
+#include "record/record.h"
+#include "rewrite/rewrites.h"
 #include "track/imports.h"
 #include "track/primary.h"
 #include "track/process.h"
@@ -50,16 +50,16 @@ static void *bound_address(void *unused, const char *name)
 static void on_fork_child(void)
 {
     if (context_ever_seen()) {
-        process.forked = true;
-        process.endings++;
-        process_disturb();
+        process_note(PROCESS_FORKED);
+        process_invalidate_handles();
         if (rule(FORK_FORGETS))
             hook_active = false;
     }
     track_unlock();
+    slots_forked();
     primaries_forked();
-    if (calls_recorded)
-        recorder_forked();
+    rewrites_forked();
+    record_forked();
 }
 
 static void begin(void *handle, void *const *addresses, bool dlsym_is_ours)
@@ -83,7 +83,8 @@ static void begin(void *handle, void *const *addresses, bool dlsym_is_ours)
                        "");
     if (pthread_atfork(NULL, NULL, on_fork_child) != 0)
         return;
-    call_start_recording();
+    rewrites_register();
+    record_start();
     hook_active = true;
 }
 
@@ -138,10 +139,6 @@ const char *hook_driver_lacks(void)
 /* After every exit handler, so that the calls they make are counted. */
 __attribute__((destructor)) static void finish(void)
 {
-    if (!hook_active || self.depth)
-        return;
-    if (context_ever_seen())
-        summary_print();
-    if (calls_recorded)
-        recorder_finish();
+    if (hook_active && !self.depth)
+        record_exit();
 }

@@ -1,5 +1,18 @@
-/* Lays out the stubs. The including file defines the macros `loader_stub`, for row number `row`, and
- * `stub_body`, for slot number `slot`. */
+/* Lays out the stubs. The including file defines the macros `gather` and `fast_stub`, which lead to
+ * a C function, `loader_stub`, for row number `row`, and `stub_body`, for slot number `slot`. */
+    .macro aim kind, name
+    .globl \name\()_stub
+    .hidden \name\()_stub, \name
+    \kind \name\()_stub, \name
+    .endm
+
+    .section .text.hot, "ax", %progbits
+    aim gather, hook_dispatch
+    aim gather, fast_passive
+#define FAST_PATH(id, name) aim fast_stub, name
+#include "hook/fast_paths.def"
+
+    .text
     .set row, 0
 
     .macro loader_stubs name

@@ -64,17 +64,34 @@
 
     .text
 
-/* w9 holds the slot. */
-function gather
+/* w9 holds the slot. A function's landing pad accepts a jump through x16 or x17 alone. */
+follow_aim:
+    adrp x16, hook_aims
+    add x16, x16, :lo12:hook_aims
+    add x16, x16, w9, uxtw #3
+    ldar x16, [x16]
+    br x16
+
+    .macro fast_stub name, to
+    .balign 16
+\name:
+    BTI_C
+    fmov s0, w9
+    b \to
+    .endm
+
+    .macro gather name, to
+function \name
     sub sp, sp, #RECORD
     move_registers stp, sp
     copy_stack_words x29, 16, sp, IN_REGISTERS
     mov w0, w9
     mov x1, sp
-    bl hook_dispatch
+    bl \to
     unframe
     ret
-end gather
+end \name
+    .endm
 
     .globl arguments_invoke
     .hidden arguments_invoke
@@ -104,7 +121,7 @@ function \name
     ldr x2, [sp, #16]
     unframe
     cbz x16, 1f
-    br x16 /* a function's landing pad accepts a jump through x16 or x17 alone */
+    br x16
 1:  mov x0, x9
     ret
 end \name
@@ -113,7 +130,7 @@ end \name
     .macro stub_body
     BTI_C
     mov w9, #slot
-    b gather
+    b follow_aim
     .endm
 
 #include "hook/stubs.inc"

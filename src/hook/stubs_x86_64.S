@@ -41,7 +41,16 @@
     .section .text.hot, "ax", @progbits
 
 /* %r11d holds the slot. */
-function gather
+    .macro fast_stub name, to
+    .balign 16
+\name:
+    endbr64
+    movd %r11d, %xmm0
+    jmp \to
+    .endm
+
+    .macro gather name, to
+function \name
     sub $RECORD, %rsp
     mov %rdi, 0(%rsp)
     mov %rsi, 8(%rsp)
@@ -55,10 +64,11 @@ function gather
     .endr
     mov %r11d, %edi
     mov %rsp, %rsi
-    call hook_dispatch
+    call \to
     unframe
     ret
-end gather
+end \name
+    .endm
 
     .globl arguments_invoke
     .hidden arguments_invoke
@@ -80,8 +90,6 @@ function arguments_invoke
     unframe
     ret
 end arguments_invoke
-
-    .text
 
     .macro loader_stub name, as_glibc
 function \name
@@ -111,7 +119,7 @@ end \name
     .macro stub_body
     endbr64
     mov $slot, %r11d
-    jmp gather
+    jmp *hook_aims + 8 * slot(%rip)
     .endm
 
 #include "hook/stubs.inc"

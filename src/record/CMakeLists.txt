@@ -1,7 +1,9 @@
 # What the library and the command both need to know of records and patterns.
 asyncfill_add_part(asyncfill_record_shared digest.c pattern.c)
 
-asyncfill_add_part(asyncfill_record
+asyncfill_add_part(asyncfill_recorder
   cfi.c exclude.c idle.c model.c modules.c order.c path.c recorder.c serial.c store.c tallies.c
   threads.c timeline.c traces.c unwind.c)
-target_link_libraries(asyncfill_record PUBLIC asyncfill_record_shared asyncfill_base)
+target_link_libraries(asyncfill_recorder PUBLIC asyncfill_record_shared asyncfill_base)
+
+asyncfill_add_stage(record advice.c record.c summary.c)

@@ -4,14 +4,15 @@ enum {
     EPISODE_CALLS = 64 /* so that a loop with no launch in it is counted too */
 };
 
-static void reach(struct episode *episode, const struct call *call)
+static void reach(struct episode *episode, const struct timed_call *call)
 {
     if (episode->count)
         episode->between += excess(call->start, episode->latest);
     episode->latest = most(episode->latest, call->end);
 }
 
-bool idle_add_wait(struct episode *episode, const struct call *call, uint64_t own, uint64_t waited)
+bool idle_add_wait(struct episode *episode, const struct timed_call *call, uint64_t own,
+                   uint64_t waited)
 {
     reach(episode, call);
     size_t index = 0;
@@ -24,7 +25,7 @@ bool idle_add_wait(struct episode *episode, const struct call *call, uint64_t ow
     return ++episode->calls == EPISODE_CALLS || episode->count == EPISODE_SITES;
 }
 
-void idle_add_reallocation(struct episode *episode, const struct call *call)
+void idle_add_reallocation(struct episode *episode, const struct timed_call *call)
 {
     if (!episode->count)
         return;

@@ -4,7 +4,7 @@
 #ifndef ASYNCFILL_RECORD_IDLE_H
 #define ASYNCFILL_RECORD_IDLE_H
 
-#include "record/call.h"
+#include "record/timed_call.h"
 
 enum {
     EPISODE_SITES = 16
@@ -27,10 +27,11 @@ struct loss {
 
 /* The call `waited` for earlier work, and then kept the GPU idle for `own`. Returns whether the
  * episode is full, and must be closed. */
-bool idle_add_wait(struct episode *episode, const struct call *call, uint64_t own, uint64_t waited);
+bool idle_add_wait(struct episode *episode, const struct timed_call *call, uint64_t own,
+                   uint64_t waited);
 
 /* An allocation that only makes up for a free: its time is charged to the episode's latest wait. */
-void idle_add_reallocation(struct episode *episode, const struct call *call);
+void idle_add_reallocation(struct episode *episode, const struct timed_call *call);
 
 /* Shares the episode's recoverable time among its sites. */
 struct loss idle_close(struct episode *episode, uint64_t now);

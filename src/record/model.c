@@ -23,12 +23,12 @@ enum {
     PROBE_PERIOD = 256,
 };
 
-struct context {
+struct context_model {
     uint32_t id;
     uint64_t multiprocessors; /* 0 until asked */
     uint64_t queued;          /* kernels since the GPU was last empty */
     struct episode episode;
-    struct span span;
+    struct serial_span span;
     struct order order;
 };
 
@@ -36,12 +36,12 @@ static struct {
     uint64_t frees;
     uint32_t highest_context;
     struct { /* of the latest call, if it was a launch */
-        struct context *context;
+        struct context_model *context;
         enum stream_kind stream_kind;
         uint32_t stream;
         unsigned lane;
     } launch;
-    struct context contexts[CONTEXTS_MAX];
+    struct context_model contexts[CONTEXTS_MAX];
     uint64_t functions[FUNCTIONS_MAX];
 } * model;
 
@@ -59,9 +59,9 @@ bool model_may_race(void)
     return atomic_load_explicit(&contexts_with_writes, memory_order_relaxed) != 0;
 }
 
-static struct context *context_of(const struct facts *facts)
+static struct context_model *context_of(const struct facts *facts)
 {
-    struct context *context = &model->contexts[facts->context % CONTEXTS_MAX];
+    struct context_model *context = &model->contexts[facts->context % CONTEXTS_MAX];
     if (context->id != facts->context) {
         if (context->id)
             memset(context, 0, sizeof *context);
@@ -91,19 +91,9 @@ bool model_first_launch(const struct facts *facts, struct origin *origin)
 
 bool model_times_launch(const struct facts *facts)
 {
-    const struct context *context = context_of(facts);
+    const struct context_model *context = context_of(facts);
     bool opens_span = !context->span.start && facts->stream_kind != STREAM_NON_BLOCKING;
     return context->episode.count || context->span.count || opens_span || !store_header->submission;
-}
-
-static bool on_device(enum memory_kind memory)
-{
-    return memory == MEMORY_DEVICE || memory == MEMORY_SYMBOL;
-}
-
-static bool on_host(enum memory_kind memory)
-{
-    return memory == MEMORY_PAGEABLE || memory == MEMORY_PINNED;
 }
 
 /* Only where CUDA documents that the call itself waits for the same work, so no order is added.
@@ -116,12 +106,10 @@ bool model_wants_probe(const struct facts *facts, const struct origin *origin)
         facts->context != 1 || model->highest_context != 1 || !driver.stream_synchronize ||
         !context_of(facts)->order.busy)
         return false;
-    if (facts->kind == KIND_FREE)
-        return facts->dst_memory == MEMORY_DEVICE;
-    if (facts->stream_kind != STREAM_LEGACY || !facts->bytes || facts->bytes > LATENCY_BOUND_BYTES)
-        return false;
-    return (on_host(facts->src_memory) && on_device(facts->dst_memory)) ||
-           (on_device(facts->src_memory) && on_host(facts->dst_memory));
+    bool is_short_copy =
+        facts->stream_kind == STREAM_LEGACY && facts->bytes && facts->bytes <= LATENCY_BOUND_BYTES;
+    return (facts->kind == KIND_FREE || is_short_copy) &&
+           facts_host_wait(facts) == HOST_WAIT_CERTAIN;
 }
 
 /* A fault is sticky, so the program's own call returns it next. */
@@ -134,40 +122,16 @@ uint64_t model_probe(const struct facts *facts)
     return clock_ns();
 }
 
-static bool async_copy_waits(const struct call *call)
+static bool waits(const struct timed_call *call)
 {
-    const struct facts *facts = call->facts;
-    if (facts->dst_memory == MEMORY_PAGEABLE)
-        return true;
-    return facts->src_memory == MEMORY_PAGEABLE && facts->bytes > LATENCY_BOUND_BYTES &&
+    enum host_wait wait = facts_host_wait(call->facts);
+    if (wait != HOST_WAIT_POSSIBLE)
+        return wait != HOST_WAIT_NONE;
+    return call->facts->bytes > LATENCY_BOUND_BYTES &&
            call_duration(call) > HELD_SUBMISSIONS * store_header->submission;
 }
 
-/* From the CUDA manual's "API synchronization behavior". */
-static bool waits(const struct call *call)
-{
-    const struct facts *facts = call->facts;
-    switch (facts->kind) {
-    case KIND_UPLOAD:
-    case KIND_DOWNLOAD:
-        return facts->async ? async_copy_waits(call) : facts->bytes != 0;
-    case KIND_COPY:
-        return facts->async ? async_copy_waits(call)
-                            : on_host(facts->src_memory) || on_host(facts->dst_memory);
-    case KIND_MEMSET:
-        return !facts->async &&
-               (facts->dst_memory == MEMORY_PINNED || facts->dst_memory == MEMORY_MANAGED);
-    case KIND_FREE:
-        return !facts->async && facts->dst;
-    case KIND_SYNC:
-    case KIND_RESET:
-        return true;
-    default:
-        return false;
-    }
-}
-
-uint32_t model_classify(const struct call *call)
+uint32_t model_classify(const struct timed_call *call)
 {
     const struct facts *facts = call->facts;
     uint32_t flags = (facts->async ? TALLY_ASYNC : 0U) | (facts->constant ? TALLY_CONSTANT : 0U);
@@ -190,7 +154,7 @@ static void estimate(uint64_t *typical, uint64_t sample)
             sample < *typical ? most(sample, *typical - step) : least(sample, *typical + step);
 }
 
-static void close_episode(struct context *context, uint64_t now)
+static void close_episode(struct context_model *context, uint64_t now)
 {
     struct loss loss = idle_close(&context->episode, now);
     context->span.lost.idle += loss.idle;
@@ -198,7 +162,7 @@ static void close_episode(struct context *context, uint64_t now)
 }
 
 /* How much of the GPU a kernel needs, taking each block to want a multiprocessor to itself. */
-static uint64_t width_of(struct context *context, const struct facts *facts)
+static uint64_t width_of(struct context_model *context, const struct facts *facts)
 {
     if (!context->multiprocessors) {
         CUdevice device = 0;
@@ -212,7 +176,8 @@ static uint64_t width_of(struct context *context, const struct facts *facts)
     return (uint32_t)(facts->blocks * WHOLE_GPU) / (uint32_t)context->multiprocessors;
 }
 
-static void observe_kernel(struct context *context, const struct call *call, unsigned lane)
+static void observe_kernel(struct context_model *context, const struct timed_call *call,
+                           unsigned lane)
 {
     bool loads = call->flags & TALLY_FIRST_LAUNCH;
     if (call->end && !loads && context->queued < SHORT_QUEUE)
@@ -232,7 +197,7 @@ static void observe_kernel(struct context *context, const struct call *call, uns
 
 bool model_repeat_launch(const struct facts *facts, uint32_t stream)
 {
-    struct context *context = model->launch.context;
+    struct context_model *context = model->launch.context;
     unsigned lane = model->launch.lane;
     if (!context || context->id != facts->context || model->launch.stream != stream ||
         model->launch.stream_kind != facts->stream_kind || facts->capturing)
@@ -247,7 +212,7 @@ bool model_repeat_launch(const struct facts *facts, uint32_t stream)
     return true;
 }
 
-static void observe_submission(struct context *context, const struct call *call)
+static void observe_submission(struct context_model *context, const struct timed_call *call)
 {
     const struct facts *facts = call->facts;
     struct order *order = &context->order;
@@ -275,25 +240,22 @@ static void observe_submission(struct context *context, const struct call *call)
         order->busy = 0;
 }
 
-/* Of the remaining calls that name a stream, these put nothing in it. */
-static void observe_other(struct context *context, const struct call *call)
+/* A call of no particular kind that names a stream. */
+static void observe_other(struct context_model *context, const struct timed_call *call)
 {
-    const char *entry = call->facts->entry;
+    enum effect effect = call->facts->effect;
     struct order *order = &context->order;
-    if (strstr(entry, "Capture"))
+    if (effect == EFFECT_CLOSES) /* no wait can name it again, so it would stay busy for ever */
+        order->busy &= ~(1ULL << order_lane(order, call));
+    if (effect != EFFECT_OPAQUE && effect != EFFECT_GATES)
         return;
-    unsigned lane = order_lane(order, call);
-    if (strstr(entry, "Destroy")) { /* no wait can name it again, so it would stay busy for ever */
-        order->busy &= ~(1ULL << lane);
-        return;
-    }
     /* A wait for a value may stand for any order, as the wait for a forgotten event does. */
-    if (strstr(entry, "WaitValue") || strstr(entry, "BatchMemOp"))
-        order_wait_event(order, UINT64_MAX, lane);
+    if (effect == EFFECT_GATES)
+        order_wait_event(order, UINT64_MAX, order_lane(order, call));
     observe_submission(context, call);
 }
 
-static struct context *context_of_event(struct context *current, uint64_t event)
+static struct context_model *context_of_event(struct context_model *current, uint64_t event)
 {
     if (order_knows_event(&current->order, event))
         return current;
@@ -303,7 +265,7 @@ static struct context *context_of_event(struct context *current, uint64_t event)
     return current;
 }
 
-static void apply_wait(struct context *context, const struct call *call, bool real)
+static void apply_wait(struct context_model *context, const struct timed_call *call, bool real)
 {
     const struct facts *facts = call->facts;
     if (facts->kind == KIND_FREE || facts->kind == KIND_RESET ||
@@ -317,7 +279,7 @@ static void apply_wait(struct context *context, const struct call *call, bool re
 }
 
 /* The part of a wait during which the GPU did nothing useful. */
-static uint64_t own_latency(const struct call *call, bool was_empty)
+static uint64_t own_latency(const struct timed_call *call, bool was_empty)
 {
     uint64_t duration = call_duration(call);
     uint64_t *unloaded = &call->origin->unloaded;
@@ -331,7 +293,8 @@ static uint64_t own_latency(const struct call *call, bool was_empty)
     return least(duration, *unloaded ? *unloaded : store_header->submission);
 }
 
-static void observe_real_wait(struct context *context, const struct call *call, bool was_empty)
+static void observe_real_wait(struct context_model *context, const struct timed_call *call,
+                              bool was_empty)
 {
     const struct facts *facts = call->facts;
     bool needed = facts->kind != KIND_UPLOAD && facts->kind != KIND_MEMSET;
@@ -353,7 +316,8 @@ static void observe_real_wait(struct context *context, const struct call *call, 
         close_episode(context, call->end);
 }
 
-static void observe_wait(struct context *context, const struct call *call, bool was_empty)
+static void observe_wait(struct context_model *context, const struct timed_call *call,
+                         bool was_empty)
 {
     const struct facts *facts = call->facts;
     /* These rewrites skip the wait. A download's or a needless synchronise's still ends the work.
@@ -370,7 +334,7 @@ static void observe_wait(struct context *context, const struct call *call, bool 
         observe_real_wait(context, call, was_empty);
 }
 
-static void observe_allocation(struct context *context, const struct call *call)
+static void observe_allocation(struct context_model *context, const struct timed_call *call)
 {
     if (call->origin->frees && call->origin->frees <= model->frees)
         idle_add_reallocation(&context->episode, call);
@@ -380,13 +344,13 @@ static void observe_allocation(struct context *context, const struct call *call)
 /* Both return once the write is queued, or its source staged. */
 static bool leaves_a_write(const struct facts *facts)
 {
-    if (facts->stream_kind != STREAM_LEGACY || facts->async || !on_device(facts->dst_memory))
+    if (facts->stream_kind != STREAM_LEGACY || facts->async || !memory_is_plain(facts->dst_memory))
         return false;
     return facts->kind == KIND_MEMSET ||
            (facts->kind == KIND_UPLOAD && facts->src_memory == MEMORY_PAGEABLE);
 }
 
-static void publish_writes(const struct context *context)
+static void publish_writes(const struct context_model *context)
 {
     uint32_t bit = 1U << (context - model->contexts);
     uint32_t before = atomic_load_explicit(&contexts_with_writes, memory_order_relaxed);
@@ -395,13 +359,13 @@ static void publish_writes(const struct context *context)
                           memory_order_relaxed);
 }
 
-void model_observe(const struct call *call)
+void model_observe(const struct timed_call *call)
 {
     const struct facts *facts = call->facts;
     model->launch.context = NULL;
     if (call->flags & TALLY_FAILED || !facts->context)
         return;
-    struct context *context = context_of(facts);
+    struct context_model *context = context_of(facts);
     bool only_waits = facts->kind == KIND_SYNC || facts->kind == KIND_QUERY ||
                       (facts->kind == KIND_FREE && !facts->async);
     bool was_empty = !context->order.busy;

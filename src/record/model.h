@@ -2,7 +2,7 @@
 #ifndef ASYNCFILL_RECORD_MODEL_H
 #define ASYNCFILL_RECORD_MODEL_H
 
-#include "record/call.h"
+#include "record/timed_call.h"
 
 bool model_start(void);
 
@@ -27,9 +27,9 @@ bool model_wants_probe(const struct facts *facts, const struct origin *origin);
 uint64_t model_probe(const struct facts *facts);
 
 /* The call's enum tally_flag, but for TALLY_FIRST_LAUNCH. */
-uint32_t model_classify(const struct call *call);
+uint32_t model_classify(const struct timed_call *call);
 
-void model_observe(const struct call *call);
+void model_observe(const struct timed_call *call);
 
 /* A launch that directly follows another in the same stream changes no order. If this is one, and
  * need not be timed, observes it before it is made and returns true. */

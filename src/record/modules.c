@@ -18,7 +18,7 @@ enum {
 static struct module *modules;
 static size_t module_count;
 
-struct search {
+struct module_search {
     uintptr_t address;
     struct dl_phdr_info found;
 };
@@ -44,7 +44,7 @@ static bool holds(const struct dl_phdr_info *info, uintptr_t address)
 static int visit(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    struct search *search = data;
+    struct module_search *search = data;
     search->found = *info;
     return holds(info, search->address);
 }
@@ -113,13 +113,13 @@ static const struct module *intern(const struct dl_phdr_info *info, struct recor
 }
 
 /* The address is on the caller's stack, so its module stays loaded after the search. */
-struct place modules_find(uintptr_t address)
+struct code_address modules_find(uintptr_t address)
 {
-    struct search search = {.address = address};
+    struct module_search search = {.address = address};
     if (!dl_iterate_phdr(visit, &search))
-        return (struct place){.offset = address};
+        return (struct code_address){.offset = address};
     const struct dl_phdr_info *info = &search.found;
-    struct place place = {.offset = address - info->dlpi_addr};
+    struct code_address place = {.offset = address - info->dlpi_addr};
     struct record_module item = {0};
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &info->dlpi_phdr[i];

@@ -15,14 +15,14 @@ struct module {
 };
 
 /* Where an instruction lies. */
-struct place {
+struct code_address {
     const struct module *module; /* NULL if in none */
     uint64_t offset;             /* its address in the file */
     const uint8_t *frame_index;  /* .eh_frame_hdr, or NULL */
 };
 
 bool modules_start(void);
-struct place modules_find(uintptr_t address);
+struct code_address modules_find(uintptr_t address);
 
 /* Changes whenever a library is unloaded. */
 uint64_t modules_generation(void);

@@ -9,12 +9,12 @@ static uint64_t legacy_latest(const struct order *order)
     return order->lanes[LEGACY_LANE].latest;
 }
 
-unsigned order_lane(struct order *order, const struct call *call)
+unsigned order_lane(struct order *order, const struct timed_call *call)
 {
     if (call->facts->stream_kind == STREAM_LEGACY)
         return LEGACY_LANE;
     unsigned index = 1 + call->stream % (LANES - 1);
-    struct lane *lane = &order->lanes[index];
+    struct stream_slot *lane = &order->lanes[index];
     if (lane->stream != call->stream) {
         /* Its waits may have been forgotten, and a missed race is better than an invented one. */
         lane->after = lane->stream ? legacy_latest(order) : 0;
@@ -27,7 +27,8 @@ unsigned order_lane(struct order *order, const struct call *call)
 }
 
 /* A kernel's use is its whole allocation, which would make slices race with one another. */
-static bool touches(const struct call *call, const struct use *use, const struct write *write)
+static bool touches(const struct timed_call *call, const struct use *use,
+                    const struct live_write *write)
 {
     if (use->begin >= write->end || use->end <= write->begin)
         return false;
@@ -35,11 +36,12 @@ static bool touches(const struct call *call, const struct use *use, const struct
            (use->pointer >= write->begin && use->pointer < write->end);
 }
 
-static void find_races(struct order *order, const struct call *call, const struct lane *lane)
+static void find_races(struct order *order, const struct timed_call *call,
+                       const struct stream_slot *lane)
 {
     for (uint64_t left = order->live_writes; left; left &= left - 1) {
         int index = __builtin_ctzll(left);
-        const struct write *write = &order->writes[index];
+        const struct live_write *write = &order->writes[index];
         for (size_t i = 0; i < call->facts->use_count && write->number > lane->after; i++) {
             if (!touches(call, &call->facts->uses[i], write))
                 continue;
@@ -53,9 +55,9 @@ static void find_races(struct order *order, const struct call *call, const struc
 }
 
 /* A lane that is ordered after another's work takes over its `busy` bit. */
-void order_submit(struct order *order, const struct call *call, unsigned lane)
+void order_submit(struct order *order, const struct timed_call *call, unsigned lane)
 {
-    struct lane *state = &order->lanes[lane];
+    struct stream_slot *state = &order->lanes[lane];
     state->latest = ++order->submissions;
     if (lane == LEGACY_LANE || order->blocking >> lane & 1) {
         state->after = legacy_latest(order);
@@ -66,11 +68,11 @@ void order_submit(struct order *order, const struct call *call, unsigned lane)
     order->busy |= 1ULL << lane;
 }
 
-void order_add_write(struct order *order, const struct call *call)
+void order_add_write(struct order *order, const struct timed_call *call)
 {
     const struct facts *facts = call->facts;
-    struct write write = {facts->dst, facts->dst + facts->bytes, legacy_latest(order),
-                          call->totals};
+    struct live_write write = {facts->dst, facts->dst + facts->bytes, legacy_latest(order),
+                               call->totals};
     uint64_t index = hash_add(0, facts->dst) % WRITES_MAX;
     if (order->writes[index].begin != write.begin && ~order->live_writes &&
         order->live_writes >> index & 1)
@@ -91,7 +93,7 @@ bool order_knows_event(const struct order *order, uint64_t event)
 
 void order_record_event(struct order *order, uint64_t event, unsigned lane)
 {
-    const struct lane *state = &order->lanes[lane];
+    const struct stream_slot *state = &order->lanes[lane];
     order->marks[mark_index(event)] = (struct mark){event, state->latest, state->after, lane};
 }
 

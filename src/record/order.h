@@ -3,7 +3,7 @@
 #ifndef ASYNCFILL_RECORD_ORDER_H
 #define ASYNCFILL_RECORD_ORDER_H
 
-#include "record/call.h"
+#include "record/timed_call.h"
 
 enum {
     LANES = 64, /* streams are followed in this many lanes, so that a set of them is one word */
@@ -13,13 +13,13 @@ enum {
 };
 
 /* Submissions are numbered. "After n" means after the legacy stream's work up to submission n. */
-struct lane {
+struct stream_slot {
     uint32_t stream;
     uint64_t latest, after;
 };
 
 /* A default-stream write that may still be running when its call returns. */
-struct write {
+struct live_write {
     uint64_t begin, end, number;
     struct record_tally *totals;
 };
@@ -35,18 +35,18 @@ struct order {
     uint64_t busy;     /* lanes that nothing has waited for */
     uint64_t blocking; /* lanes that the legacy stream orders */
     uint64_t live_writes;
-    struct lane lanes[LANES];
-    struct write writes[WRITES_MAX];
+    struct stream_slot lanes[LANES];
+    struct live_write writes[WRITES_MAX];
     struct mark marks[MARKS_MAX];
 };
 
-unsigned order_lane(struct order *order, const struct call *call);
+unsigned order_lane(struct order *order, const struct timed_call *call);
 
 /* Work enters a lane. A use that races is counted with the write that it races with. */
-void order_submit(struct order *order, const struct call *call, unsigned lane);
+void order_submit(struct order *order, const struct timed_call *call, unsigned lane);
 
 /* After order_submit, for a write that the host does not wait for. */
-void order_add_write(struct order *order, const struct call *call);
+void order_add_write(struct order *order, const struct timed_call *call);
 
 void order_record_event(struct order *order, uint64_t event, unsigned lane);
 void order_wait_event(struct order *order, uint64_t event, unsigned lane);

@@ -1,6 +1,6 @@
 #include "record/pattern.h"
 
-#include "record/facts.h"
+#include "base/facts.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -34,7 +34,7 @@ static enum {
 
 static bool excludes;
 
-static _Thread_local struct thread {
+static _Thread_local struct recording_thread {
     struct record_thread *slot;
     struct origin *origin;        /* of the call in progress */
     struct record_tally *counted; /* where it has been counted in advance, if it has */
@@ -83,18 +83,18 @@ static bool needs_own_clock(const struct facts *facts)
     return facts->kind == KIND_LAUNCH || facts->kind == KIND_EVENT_RECORD;
 }
 
-static uint32_t stream_number(const struct thread *self, const struct facts *facts)
+static uint32_t stream_number(const struct recording_thread *self, const struct facts *facts)
 {
     return facts->stream_kind == STREAM_PER_THREAD ? RECORD_PER_THREAD | self->slot->id
                                                    : facts->stream;
 }
 
-static bool gets_an_event(const struct thread *self)
+static bool gets_an_event(const struct recording_thread *self)
 {
     return self->launches < TIMED_LAUNCHES || self->launches % LAUNCH_PERIOD == 0;
 }
 
-static void add_event(struct thread *self, const struct call *call, uint32_t tally)
+static void add_event(struct recording_thread *self, const struct timed_call *call, uint32_t tally)
 {
     if (!call->start && timeline_can_extend(self->event)) {
         timeline_extend(self->event);
@@ -112,9 +112,10 @@ static void add_event(struct thread *self, const struct call *call, uint32_t tal
     store_header->last = most(store_header->last, event.start + event.duration);
 }
 
-static struct record_tally *account(struct thread *self, const struct facts *facts, uint64_t end)
+static struct record_tally *account(struct recording_thread *self, const struct facts *facts,
+                                    uint64_t end)
 {
-    struct call call = {
+    struct timed_call call = {
         .facts = facts,
         .origin = self->origin,
         .stream = stream_number(self, facts),
@@ -135,7 +136,7 @@ static struct record_tally *account(struct thread *self, const struct facts *fac
 }
 
 /* Most launches are like the one before, and need little of the model. */
-static struct record_tally *count_repeat(struct thread *self, const struct facts *facts)
+static struct record_tally *count_repeat(struct recording_thread *self, const struct facts *facts)
 {
     if (facts->kind != KIND_LAUNCH || gets_an_event(self) ||
         self->origin->function != model_function(facts))
@@ -154,7 +155,7 @@ static struct record_tally *count_repeat(struct thread *self, const struct facts
 }
 
 /* A launch that came right after the call before it is mostly taken to do so again. */
-static uint64_t launch_time(struct thread *self)
+static uint64_t launch_time(struct recording_thread *self)
 {
     struct origin *origin = self->origin;
     if (self->launches || self->timed || !self->ended)
@@ -169,7 +170,7 @@ static uint64_t launch_time(struct thread *self)
     return now;
 }
 
-static void choose_timing(struct thread *self, const struct facts *facts)
+static void choose_timing(struct recording_thread *self, const struct facts *facts)
 {
     bool launch = facts->kind == KIND_LAUNCH;
     self->first_launch = launch && model_first_launch(facts, self->origin);
@@ -179,7 +180,7 @@ static void choose_timing(struct thread *self, const struct facts *facts)
 }
 
 /* An untimed launch is counted before it is made, which spares it a second visit to the lock. */
-static void begin_untimed(struct thread *self, const struct facts *facts)
+static void begin_untimed(struct recording_thread *self, const struct facts *facts)
 {
     self->counted = count_repeat(self, facts);
     if (self->counted)
@@ -191,7 +192,7 @@ static void begin_untimed(struct thread *self, const struct facts *facts)
 }
 
 /* Returns whether to probe the call. */
-static bool begin_call(struct thread *self, const struct facts *facts)
+static bool begin_call(struct recording_thread *self, const struct facts *facts)
 {
     if (!self->slot)
         self->slot = threads_join();
@@ -212,7 +213,7 @@ static bool begin_call(struct thread *self, const struct facts *facts)
 
 bool recorder_enter(const struct facts *facts)
 {
-    struct thread *self = &thread;
+    struct recording_thread *self = &thread;
     if (self->depth++)
         return excludes;
     int saved = errno;
@@ -230,7 +231,8 @@ bool recorder_enter(const struct facts *facts)
     return excludes && (whence.excluded | exclude_everywhere()) >> facts->kind & 1;
 }
 
-static __attribute__((noinline)) void end_call(struct thread *self, const struct facts *facts)
+static __attribute__((noinline)) void end_call(struct recording_thread *self,
+                                               const struct facts *facts)
 {
     uint64_t end = facts->end;
     if (!end && (self->timed || !needs_own_clock(facts)))
@@ -245,7 +247,7 @@ static __attribute__((noinline)) void end_call(struct thread *self, const struct
 
 void recorder_leave(const struct facts *facts)
 {
-    struct thread *self = &thread;
+    struct recording_thread *self = &thread;
     if (self->depth == 1 && self->origin) {
         if (self->counted && !facts->result && facts->reason == REASON_NONE && !facts->paid)
             self->slot->in_call = 0;
@@ -260,7 +262,7 @@ void recorder_forked(void)
 {
     int saved = errno;
     spin_unlock(&lock);
-    thread = (struct thread){0};
+    thread = (struct recording_thread){0};
     store_forget();
     if (state != STATE_OFF)
         state = STATE_FORKED;

@@ -1,8 +1,8 @@
-/* The record file and call-site exclusion, as the hooks see them. */
+/* The record file and call-site exclusion, as the record stage sees them. */
 #ifndef ASYNCFILL_RECORD_RECORDER_H
 #define ASYNCFILL_RECORD_RECORDER_H
 
-#include "record/facts.h"
+#include "base/facts.h"
 
 /* Once, at the first CUDA call, with the options loaded and the driver bound. Returns whether the
  * other functions are wanted: a record is being written, or call sites are excluded. */

@@ -32,7 +32,7 @@ static void note_streams(struct record_tally *totals, const struct order *order,
         note_stream(totals, order->lanes[__builtin_ctzll(lanes)].stream);
 }
 
-static void blame(struct span *span, struct record_tally *totals)
+static void blame(struct serial_span *span, struct record_tally *totals)
 {
     totals->serialising++;
     size_t index = 0;
@@ -45,7 +45,8 @@ static void blame(struct span *span, struct record_tally *totals)
     span->sites[index].calls++;
 }
 
-void serial_barrier(struct span *span, const struct order *order, const struct call *call)
+void serial_barrier(struct serial_span *span, const struct order *order,
+                    const struct timed_call *call)
 {
     if (span->passed) {
         span->barrier_count = span->before = span->noted = 0;
@@ -65,7 +66,7 @@ void serial_barrier(struct span *span, const struct order *order, const struct c
     }
 }
 
-void serial_work(struct span *span, const struct order *order, unsigned lane)
+void serial_work(struct serial_span *span, const struct order *order, unsigned lane)
 {
     uint64_t bit = 1ULL << lane;
     span->passed = true;
@@ -79,7 +80,8 @@ void serial_work(struct span *span, const struct order *order, unsigned lane)
     span->noted |= bit;
 }
 
-void serial_kernel(struct span *span, const struct call *call, unsigned lane, uint64_t width)
+void serial_kernel(struct serial_span *span, const struct timed_call *call, unsigned lane,
+                   uint64_t width)
 {
     if (!span->start) {
         span->start = call->flags & TALLY_FIRST_LAUNCH ? call->end : call->start;
@@ -89,7 +91,7 @@ void serial_kernel(struct span *span, const struct call *call, unsigned lane, ui
     serial_next_kernel(span, lane, width);
 }
 
-void serial_next_kernel(struct span *span, unsigned lane, uint64_t width)
+void serial_next_kernel(struct serial_span *span, unsigned lane, uint64_t width)
 {
     span->kernels++;
     extend_chain(&span->whole, lane, width);
@@ -99,7 +101,7 @@ void serial_next_kernel(struct span *span, unsigned lane, uint64_t width)
         extend_chain(&span->since_barrier, lane, width);
 }
 
-void serial_close(struct span *span, uint64_t now)
+void serial_close(struct serial_span *span, uint64_t now)
 {
     uint64_t with = span->length + end_chain(&span->since_barrier);
     uint64_t without = end_chain(&span->whole);

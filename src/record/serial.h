@@ -21,7 +21,7 @@ struct chain {
     uint32_t counts[LANES];
 };
 
-struct span {
+struct serial_span {
     uint64_t start; /* 0 while none is open */
     uint64_t blocked, kernels;
     struct loss lost; /* by the episodes within it */
@@ -42,15 +42,17 @@ struct span {
 };
 
 /* Both come before order_submit. */
-void serial_barrier(struct span *span, const struct order *order, const struct call *call);
-void serial_work(struct span *span, const struct order *order, unsigned lane);
+void serial_barrier(struct serial_span *span, const struct order *order,
+                    const struct timed_call *call);
+void serial_work(struct serial_span *span, const struct order *order, unsigned lane);
 
-void serial_kernel(struct span *span, const struct call *call, unsigned lane, uint64_t width);
+void serial_kernel(struct serial_span *span, const struct timed_call *call, unsigned lane,
+                   uint64_t width);
 
 /* serial_kernel, in a span that is open. */
-void serial_next_kernel(struct span *span, unsigned lane, uint64_t width);
+void serial_next_kernel(struct serial_span *span, unsigned lane, uint64_t width);
 
 /* Shares the span's recoverable time among the barriers that serialised streams. */
-void serial_close(struct span *span, uint64_t now);
+void serial_close(struct serial_span *span, uint64_t now);
 
 #endif

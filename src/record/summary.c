@@ -18,13 +18,13 @@ enum {
 
 static const char *const kind_labels[KIND_COUNT] = {
 #define KIND(id, key, label) label,
-#include "record/kinds.def"
+#include "base/kinds.def"
 #undef KIND
 };
 
 static const char *const reason_texts[REASON_COUNT] = {
 #define REASON(id, key, text) text,
-#include "record/reasons.def"
+#include "base/reasons.def"
 #undef REASON
 };
 
@@ -32,6 +32,7 @@ static const char *const reason_texts[REASON_COUNT] = {
 static const enum kind listed[] = {KIND_MEMSET, KIND_UPLOAD, KIND_DOWNLOAD, KIND_COPY,  KIND_FREE,
                                    KIND_SYNC,   KIND_ALLOC,  KIND_PIN,      KIND_RESET, KIND_LOAD};
 
+static unsigned counted; /* a bit for each kind */
 static _Atomic uint64_t counts[KIND_COUNT][REASON_COUNT];
 static _Atomic uint64_t blocked[KIND_COUNT];
 static _Atomic uint64_t paid;
@@ -44,6 +45,8 @@ static struct {
 
 void summary_start(bool in_ticks)
 {
+    for (size_t i = 0; i < sizeof listed / sizeof *listed && option(OPTION_LOG) != LOG_QUIET; i++)
+        counted |= 1U << listed[i];
     started.ns = clock_ns();
     started.ticks = in_ticks ? clock_ticks() : 0;
 }
@@ -81,23 +84,28 @@ static void log_call(const struct facts *facts)
              reason_texts[facts->reason], facts->routed ? ", barrier dropped" : "");
 }
 
+bool summary_counts(enum kind kind)
+{
+    return counted >> kind & 1;
+}
+
+void summary_add(enum kind kind, enum reason reason, uint64_t time)
+{
+    if (!summary_counts(kind))
+        return;
+    add(&counts[kind][reason], 1);
+    if (time)
+        add(&blocked[kind], time);
+}
+
 void summary_count(const struct facts *facts)
 {
     if (facts->paid)
         add(&paid, facts->paid);
-    if (!facts->start || facts->kind == KIND_OTHER || option(OPTION_LOG) == LOG_QUIET)
-        return;
-    add(&counts[facts->kind][facts->reason], 1);
-    if (facts->end > facts->start)
-        add(&blocked[facts->kind], facts->end - facts->start);
-    if (option(OPTION_LOG) == LOG_CALLS && facts->kind != KIND_QUERY &&
-        facts->kind != KIND_EVENT_WAIT)
+    summary_add(facts->kind, facts->reason,
+                facts->end > facts->start ? facts->end - facts->start : 0);
+    if (option(OPTION_LOG) == LOG_CALLS && summary_counts(facts->kind))
         log_call(facts);
-}
-
-__attribute__((hot)) void summary_count_untimed(enum kind kind, enum reason reason)
-{
-    add(&counts[kind][reason], 1);
 }
 
 static bool print_kind(enum kind kind)
@@ -124,32 +132,32 @@ static bool print_kind(enum kind kind)
 }
 
 /* Kernels gain by running side by side only if the host had to wait for them. */
-static bool would_overlap(enum gain gain)
+static bool would_overlap(uint64_t held_back)
 {
-    uint64_t kernels = gains[gain] < HINT_KERNELS_MAX ? gains[gain] : HINT_KERNELS_MAX;
+    uint64_t kernels = held_back < HINT_KERNELS_MAX ? held_back : HINT_KERNELS_MAX;
     uint64_t waits =
         blocked[KIND_SYNC] + blocked[KIND_UPLOAD] + blocked[KIND_DOWNLOAD] + blocked[KIND_FREE];
     double waited_us = milliseconds(waits) * 1e3 + (double)paid / 1e3;
     return kernels >= HINT_FROM && (simulated || waited_us >= (double)kernels * HINT_WAIT_US);
 }
 
-static void print_mode_hint(void)
+static void print_mode_hint(uint64_t kernel_waits)
 {
-    if (would_overlap(GAIN_BARRIERS))
+    if (would_overlap(gains[GAIN_BARRIERS]))
         log_line("default-stream writes kept independent streams from running side by side: "
                  "ASYNCFILL_MODE=overlap may gain more (read its contract first)");
     else if (gains[GAIN_VISIBLE] >= HINT_FROM)
         log_line("waits were kept for pinned or managed memory that no kernel was handed: "
                  "ASYNCFILL_MODE=overlap may gain more (read its contract first)");
-    else if (option(OPTION_MODE) == MODE_OVERLAP && would_overlap(GAIN_SHARING))
+    else if (option(OPTION_MODE) == MODE_OVERLAP && would_overlap(kernel_waits))
         log_line("%" PRIu64 " kernels waited for another stream's on the same allocation: "
                  "ASYNCFILL_MODE=force may gain more (read its contract first)",
-                 gains[GAIN_SHARING]);
+                 kernel_waits);
     else if (gains[GAIN_WAITS] >= HINT_FROM)
         log_line("ASYNCFILL_MODE=safe may skip the waits in uploads and frees");
 }
 
-void summary_print(void)
+void summary_print(uint64_t kernel_waits)
 {
     if (option(OPTION_LOG) == LOG_QUIET)
         return;
@@ -163,5 +171,5 @@ void summary_print(void)
         log_line("  later calls waited %.1f ms in place of the skipped waits", (double)paid / 1e6);
     if (option(OPTION_SKIP_SYNCS) && counts[KIND_SYNC][REASON_REWRITTEN])
         log_line("synchronises were skipped: the program's own timers did not measure the GPU");
-    print_mode_hint();
+    print_mode_hint(kernel_waits);
 }

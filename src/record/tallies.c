@@ -15,13 +15,13 @@ _Static_assert(STREAM_UNKNOWN == 5 && MEMORY_OTHER == 6, "record files hold thes
 
 static const char *const kind_keys[] = {
 #define KIND(id, key, label) key,
-#include "record/kinds.def"
+#include "base/kinds.def"
 #undef KIND
 };
 
 static const char *const reason_keys[] = {
 #define REASON(id, key, text) key,
-#include "record/reasons.def"
+#include "base/reasons.def"
 #undef REASON
 };
 

@@ -3,7 +3,7 @@
 #ifndef ASYNCFILL_RECORD_TALLIES_H
 #define ASYNCFILL_RECORD_TALLIES_H
 
-#include "record/facts.h"
+#include "base/facts.h"
 #include "record/format.h"
 
 struct tally {

@@ -46,7 +46,7 @@ static const struct step *step_at(uintptr_t pc, uint64_t generation)
     if (step->pc == pc && step->generation == generation)
         return step;
     /* A return address may lie past the end of the function that made the call. */
-    struct place place = modules_find(pc - 1);
+    struct code_address place = modules_find(pc - 1);
     *step = (struct step){
         .pc = pc,
         .generation = generation,

@@ -1,176 +1,152 @@
-#include "rewrite/cache.h"
-
+/* A free keeps its block, zeroed, and leaves a debt. reuse.c takes the block back. */
 #include "base/driver.h"
 #include "base/rules.h"
-#include "rewrite/debt.h"
-#include "rewrite/state.h"
+#include "order/debt.h"
+#include "rewrite/blocks.h"
+#include "rewrite/rewrite.h"
+#include "rewrite/write.h"
 #include "track/in_flight.h"
 #include "track/process.h"
 
 #include <pthread.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum {
-    DEVICE_SHARE = 20, /* 5% */
-    WASTED_MAX = 4
+    DEVICE_SHARE = 20 /* 5% */
 };
-
-static atomic_bool ever_kept;
 
 /* A thread that finds the caches empty must also find their memory free. Taken before any other
  * lock, and held only while waiting for work that the program takes for ended. */
 static pthread_mutex_t releasing = PTHREAD_MUTEX_INITIALIZER;
 
-void cache_start(struct cache *cache, CUdevice device)
+void *cache_start(const struct context *context)
 {
+    struct blocks *blocks = calloc(1, sizeof *blocks);
+    if (!blocks)
+        return NULL;
     size_t total = 0;
     int has_pools = 0;
     if (driver.free_in_order)
-        driver.device_attribute(&has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device);
-    cache->frees_in_order = has_pools;
-    cache->cap = option(OPTION_CACHE_MAX);
+        driver.device_attribute(&has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED,
+                                context->device);
+    blocks->frees_in_order = has_pools;
+    blocks->cap = option(OPTION_CACHE_MAX);
     if (option_values[OPTION_CACHE_MAX].given)
-        return;
-    driver.device_memory(&total, device);
-    if (cache->cap > total / DEVICE_SHARE)
-        cache->cap = total / DEVICE_SHARE;
+        return blocks;
+    driver.device_memory(&total, context->device);
+    if (blocks->cap > total / DEVICE_SHARE)
+        blocks->cap = total / DEVICE_SHARE;
+    return blocks;
 }
 
-static bool is_same(struct request a, struct request b)
+void cache_fork(void)
 {
-    return a.width == b.width && a.rows == b.rows && a.element == b.element;
+    releasing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
-/* Now, since a stream may need memory, and a release may come when there is none. */
-static bool have_stream(struct cache *cache)
+static enum reason admit(struct blocks *blocks, const struct block *block)
 {
+    enum reason reason = blocks->frees_in_order ? blocks_admit(blocks, block) : REASON_NO_POOLS;
+    /* Now, since a stream may need memory, and a release may come when there is none. */
     CUstream stream = NULL;
-    if (!cache->stream && driver.stream_create(&stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS)
-        cache->stream = stream;
-    return cache->stream != NULL;
+    if (!reason && !blocks->stream && !driver.stream_create(&stream, CU_STREAM_NON_BLOCKING))
+        blocks->stream = stream;
+    return reason || blocks->stream ? reason : REASON_FAILED;
 }
 
-enum reason cache_admits(struct cache *cache, const struct block *block)
+/* Fresh allocations are zero in practice, and old programs lean on it. */
+static enum reason zero(struct call *call, const struct pending *pending)
 {
-    if (!cache->frees_in_order)
-        return REASON_NO_POOLS;
-    enum reason reason = REASON_NONE;
-    track_lock();
-    if (block->bytes > cache->cap) {
-        reason = REASON_TOO_LARGE;
-    } else if (cache->resting || cache->wasted >= WASTED_MAX) {
-        cache->recent[cache->recent_count++ % CACHE_RECENT] = block->request;
-        reason = REASON_NO_GAIN;
-    } else if (cache->count == CACHE_BLOCKS || cache->bytes + block->bytes > cache->cap) {
-        cache->resting = !cache->reused;
-        reason = REASON_CACHE_FULL;
+    static const unsigned char nothing = 0;
+    struct write write = {
+        .shape = {call->facts.dst, rule(KEPT_ZEROED) ? call->facts.bytes : 1, 1, 1, 0, 0, &nothing,
+                  1},
+        .region = &call->release.region,
+    };
+    return write_on_debt(call, pending, &write);
+}
+
+enum reason cache_screen(const struct call *call)
+{
+    (void)call;
+    return REASON_NONE;
+}
+
+enum reason cache_attempt(struct call *call)
+{
+    const struct region *region = &call->release.region;
+    if (!region->request.width || region->begin != call->facts.dst ||
+        region->context != call->context)
+        return REASON_NOT_PLAIN;
+    write_expect_more(call);
+    struct pending pending = work_pending(call->context, NULL);
+    if (pending.non_blocking_busy && rule(FREE_NON_BLOCKING))
+        return REASON_NON_BLOCKING;
+    enum reason reason = debt_claim(call, &pending);
+    if (reason)
+        return reason;
+    struct blocks *blocks = call->context->rewrites[REWRITE_cache];
+    struct block block = {region->begin, call->facts.bytes, region->request};
+    if (!(reason = admit(blocks, &block)) && (reason = zero(call, &pending)) == REASON_REWRITTEN) {
+        /* The debt stands before another thread can take the block. */
+        call_serve(call, debt_commit(call));
+        process_note(PROCESS_HOLDS);
+        blocks_put(blocks, &block);
     }
-    track_unlock();
-    return reason || have_stream(cache) ? reason : REASON_FAILED;
-}
-
-void cache_put(struct cache *cache, const struct block *block)
-{
-    track_lock();
-    books_set_kept(block->address, true);
-    cache->blocks[cache->count++] = *block;
-    cache->bytes += block->bytes;
-    atomic_store_explicit(&ever_kept, true, memory_order_relaxed);
-    track_unlock();
-}
-
-struct block cache_take(struct cache *cache, struct request request)
-{
-    struct block block = {0};
-    track_lock();
-    for (size_t i = cache->count; i-- > 0 && !block.address;) {
-        if (!is_same(cache->blocks[i].request, request))
-            continue;
-        block = cache->blocks[i];
-        cache->blocks[i] = cache->blocks[--cache->count];
-        cache->bytes -= block.bytes;
-        cache->reused = true;
-        cache->wasted = 0;
-        books_set_kept(block.address, false);
-    }
-    for (size_t i = 0; i < CACHE_RECENT && cache->resting; i++)
-        cache->resting = !is_same(cache->recent[i], request);
-    track_unlock();
-    return block;
+    debt_release();
+    return reason;
 }
 
 /* cuMemFree waits for the whole device, and so for kernels that were launched after the program's
  * free and may never end by themselves. A free in an idle stream waits for nothing, and takes
  * effect when that stream is synchronised. The first one takes 10 ms. */
-static void free_blocks(const struct cache *cache, const struct block *blocks, size_t count,
-                        bool may_wait)
+static void free_blocks(CUstream stream, const struct block *list, size_t count, bool may_wait)
 {
     for (size_t i = 0; i < count; i++) {
-        struct place place;
-        books_remove(blocks[i].address, &place);
-        if (may_wait || driver.free_in_order(blocks[i].address, cache->stream) != CUDA_SUCCESS)
-            driver.free(blocks[i].address);
+        struct region region;
+        allocations_remove(list[i].address, &region);
+        if (may_wait || driver.free_in_order(list[i].address, stream) != CUDA_SUCCESS)
+            driver.free(list[i].address);
     }
-    if (!may_wait && driver.stream_synchronize(cache->stream) != CUDA_SUCCESS)
+    if (!may_wait && driver.stream_synchronize(stream) != CUDA_SUCCESS)
         driver.context_synchronize();
 }
 
 static void release(struct context *context, struct call *call, bool waited)
 {
-    struct cache *cache = &context->rewrites->cache;
-    struct block blocks[CACHE_BLOCKS];
-    track_lock();
-    size_t count = cache->count;
-    memcpy(blocks, cache->blocks, count * sizeof *blocks);
-    cache->wasted += count && !waited && !cache->reused;
-    cache->reused &= !count;
-    cache->count = cache->bytes = 0;
-    track_unlock();
+    struct blocks *blocks = context->rewrites[REWRITE_cache];
+    struct block list[BLOCKS_MAX];
+    size_t count = blocks_take_all(blocks, list, !waited);
     if (!count)
         return;
     if (rule(KEPT_PAYS))
         debt_pay(call); /* their last users, and their zeroing */
-    bool is_idle = (waited || work_outlook(context, NULL).idle) && in_flight_has_one_thread() &&
-                   !process.bypassed;
+    bool is_idle = (waited || work_pending(context, NULL).idle) && in_flight_has_one_thread() &&
+                   !process_has(PROCESS_BYPASSED);
     struct context_switch entered = context_enter(context);
     CUstreamCaptureMode mode = capture_relax();
-    free_blocks(cache, blocks, count, is_idle || !rule(KEPT_NO_WAIT));
+    free_blocks(blocks->stream, list, count, is_idle || !rule(KEPT_NO_WAIT));
     capture_restore(mode);
     context_leave(entered);
 }
 
-void cache_release_after_wait(struct call *call)
+/* A real free has just waited for the context, so blocks that are of no more use can go too. */
+void cache_forwarded(struct call *call)
 {
+    enum reason reason = call->facts.reason;
+    if (!call->submission.waits ||
+        (reason != REASON_CACHE_FULL && reason != REASON_IDENTITY && reason != REASON_SHARED))
+        return;
     pthread_mutex_lock(&releasing);
     release(call->context, call, true);
     pthread_mutex_unlock(&releasing);
 }
 
-void cache_release(struct call *call)
+/* Waits only for what the skipped frees would have. */
+void cache_flush(struct call *call)
 {
-    if (!ever_kept)
-        return;
-    call_announce(call);
     pthread_mutex_lock(&releasing);
     for (struct context *context = NULL; (context = context_visit_next(context));)
         release(context, call, false);
     pthread_mutex_unlock(&releasing);
-}
-
-void cache_release_for(struct call *call, uint64_t address)
-{
-    struct place place;
-    if (ever_kept && books_find(address, &place) && place.kept && rule(KEPT_REFUSED))
-        cache_release(call);
-}
-
-/* A launch that cannot make the device heap, and a load or mapping that cannot get memory, have
- * errors of their own. A failure in a capture ends it, and would not be the same a second time. */
-bool cache_may_have_caused(CUresult result, const struct stream *stream)
-{
-    bool lacks_memory =
-        result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
-        result == CUDA_ERROR_SHARED_OBJECT_INIT_FAILED || result == CUDA_ERROR_MAP_FAILED;
-    return lacks_memory && ever_kept && rule(KEPT_RELEASED) &&
-           !(stream && stream_in_capture(stream));
 }

@@ -1,18 +1,11 @@
-#include "rewrite/constant.h"
-
+/* A large upload of one repeated element becomes a fill. */
 #include "base/driver.h"
+#include "base/period.h"
 #include "base/rules.h"
-#include "rewrite/debt.h"
-#include "rewrite/period.h"
-#include "rewrite/state.h"
-#include "rewrite/submit.h"
+#include "order/debt.h"
+#include "order/wait.h"
+#include "rewrite/rewrite.h"
 #include "rewrite/write.h"
-
-size_t constant_element(const void *bytes, size_t size)
-{
-    size_t period = period_guess(bytes, size, FILL_VALUE_MAX);
-    return period && period_extent(bytes, size, period) == size ? period : 0;
-}
 
 /* The upload's own wait, which also lets earlier work finish writing the source. */
 static CUresult wait_for_legacy(struct call *call)
@@ -26,8 +19,8 @@ static CUresult wait_for_legacy(struct call *call)
 
 /* Fills the part that repeats, and uploads any rest, so that a late difference wastes no reading.
  */
-static enum reason fill(struct call *call, const struct outlook *outlook, struct write *write,
-                        bool on_debt, CUresult *result)
+static enum reason fill(struct call *call, const struct pending *pending, struct write *write,
+                        bool on_debt)
 {
     struct facts *facts = &call->facts;
     struct fill_shape *shape = &write->shape;
@@ -37,7 +30,7 @@ static enum reason fill(struct call *call, const struct outlook *outlook, struct
         return REASON_TOO_LARGE;
     if (!on_debt)
         debt_pay(call);
-    enum reason reason = write_on_debt(call, outlook, write);
+    enum reason reason = write_on_debt(call, pending, write);
     if (reason != REASON_REWRITTEN)
         return reason;
     if (shape->width == facts->bytes) {
@@ -47,42 +40,53 @@ static enum reason fill(struct call *call, const struct outlook *outlook, struct
         return reason;
     }
     struct wait wait = wait_before(call);
-    *result = driver.upload_blocking(shape->dst + shape->width, source + shape->width,
-                                     facts->bytes - shape->width);
-    if (*result != CUDA_SUCCESS)
+    if (driver.upload_blocking(shape->dst + shape->width, source + shape->width,
+                               facts->bytes - shape->width) != CUDA_SUCCESS)
         return REASON_FAILED;
     wait_after(call, &wait);
     work_submitted(call->stream, (struct work){0});
     return reason;
 }
 
-enum reason constant_attempt(struct call *call, const struct copy *copy, CUresult *result)
+/* Few large uploads repeat, so the reason for most is their size. */
+enum reason constant_screen(const struct call *call)
+{
+    const struct facts *facts = &call->facts;
+    if (facts->bytes <= option(OPTION_COPY_MAX) || !call_is_blocking_line(call, KIND_UPLOAD))
+        return REASON_UNRELATED;
+    if (!rewriting())
+        return REASON_OBSERVING;
+    /* The copy engine reads pinned memory faster than we can. */
+    bool may_repeat = option(OPTION_CONSTANT_UPLOADS) && !call->excluded && facts->src &&
+                      facts->src_memory == MEMORY_PAGEABLE &&
+                      !write_check(call, &call->copy.dst.region, facts->bytes) &&
+                      period_guess((const void *)facts->src, facts->bytes, FILL_VALUE_MAX);
+    return may_repeat ? REASON_NONE : REASON_TOO_LARGE;
+}
+
+enum reason constant_attempt(struct call *call)
 {
     struct facts *facts = &call->facts;
-    /* The copy engine reads pinned memory faster than we can. */
-    if (state_permits(call, OPTION_CONSTANT_UPLOADS) || copy->src.kind != MEMORY_PAGEABLE ||
-        !facts->src || write_check(call, &copy->dst, facts->bytes))
-        return rewriting() ? REASON_TOO_LARGE : REASON_OBSERVING;
     const void *source = (const void *)facts->src;
     struct write write = {
         .shape = {.dst = facts->dst, .height = 1, .depth = 1, .value = source},
-        .place = &copy->dst,
+        .region = &call->copy.dst.region,
     };
     write.shape.value_size = period_guess(source, facts->bytes, FILL_VALUE_MAX);
     if (!write.shape.value_size)
         return REASON_TOO_LARGE;
-    struct outlook outlook = work_outlook(call->context, NULL);
-    if (outlook.non_blocking_busy && rule(KERNEL_NEEDS_SM))
+    struct pending pending = work_pending(call->context, NULL);
+    if (pending.non_blocking_busy && rule(KERNEL_NEEDS_SM))
         return REASON_NON_BLOCKING;
-    if (!engine_can_fill(call->context, &outlook, &write))
+    if (!engine_can_fill(call->context, &pending, &write))
         return REASON_TOO_LARGE;
 
-    bool on_debt = option(OPTION_COPIES) && debt_claim(call, &outlook) == REASON_NONE;
+    bool on_debt = option(OPTION_COPIES) && debt_claim(call, &pending) == REASON_NONE;
     if (!on_debt && wait_for_legacy(call) != CUDA_SUCCESS)
         return REASON_FAILED;
-    enum reason reason = fill(call, &outlook, &write, on_debt, result);
-    if (on_debt && facts->constant)
-        *result = debt_commit(call);
+    enum reason reason = fill(call, &pending, &write, on_debt);
+    if (reason == REASON_REWRITTEN)
+        call_serve(call, on_debt && facts->constant ? debt_commit(call) : CUDA_SUCCESS);
     if (on_debt)
         debt_release();
     return reason;

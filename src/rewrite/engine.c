@@ -1,135 +1,172 @@
 #include "rewrite/engine.h"
 
 #include "base/driver.h"
+#include "base/options.h"
 #include "base/rules.h"
-#include "rewrite/state.h"
 #include "track/process.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* The GPU is behind if an event is still pending this many writes after it was recorded. That
- * backlog outlasts the host's extra time on the next as many pokes, so the GPU never runs dry.
- * After two probes in a row that find no backlog, there is a pause, longer each time. */
+ * backlog outlasts the host's extra time on the next as many dependent launches, so the GPU never
+ * runs dry. After two probes in a row that find no backlog, there is a pause, longer each time. */
 enum {
     PROBE_LAG = 32,
     PAUSE_LEAST = 256,
     PAUSE_MOST = 4096
 };
 
-bool engine_may_launch(const struct context *context, const struct outlook *outlook)
+/* Whether the GPU or the host is the bottleneck of a loop of tiny writes and kernels. */
+struct backlog {
+    atomic_flag in_use;
+    CUevent probe;
+    unsigned writes; /* since the last probe, while it is behind */
+    unsigned pause;  /* the length of the next one */
+    bool recorded;
+    bool behind;
+    uint64_t last_at; /* the position at the previous write */
+    bool in_a_row;    /* writes come several in a row */
+};
+
+struct engine_state {
+    const struct fill_module *module; /* NULL if our kernels are not loaded */
+    struct backlog backlog;
+};
+
+THREAD_LOCAL unsigned engine_pause;
+
+bool engine_start(struct context *context)
 {
-    /* A copy needs no SM, and a non-blocking stream's kernel may hold them all until it lands. */
-    return context->rewrites->module && option(OPTION_ENGINE) != ENGINE_DRIVER &&
-           !process.dependent_launch && !(outlook->non_blocking_busy && rule(KERNEL_NEEDS_SM));
+    struct engine_state *engine = context->engine = calloc(1, sizeof *engine);
+    /* A load waits for running kernels, and none has been launched in a context first seen. */
+    if (engine && !process_has(PROCESS_BYPASSED) && fill_module_load(&engine->module))
+        engine->module = NULL;
+    return engine != NULL;
 }
 
-bool engine_can_fill(const struct context *context, const struct outlook *outlook,
+void engine_unload(struct context *context)
+{
+    if (context->engine)
+        context->engine->module = NULL;
+    fill_module_forget(context->handle);
+}
+
+void engine_end(struct context *context)
+{
+    free(context->engine);
+}
+
+const struct fill_module *engine_module(const struct context *context)
+{
+    return context->engine->module;
+}
+
+bool engine_may_launch(const struct context *context, const struct pending *pending)
+{
+    /* A copy needs no SM, and a non-blocking stream's kernel may hold them all until it lands. */
+    return context->engine->module && option(OPTION_ENGINE) != ENGINE_DRIVER &&
+           !process_has(PROCESS_DEPENDENT_LAUNCHES) &&
+           !(pending->non_blocking_busy && rule(KERNEL_NEEDS_SM));
+}
+
+bool engine_can_fill(const struct context *context, const struct pending *pending,
                      const struct write *write)
 {
     size_t size = write->shape.value_size;
     if ((size == 1 || size == 2 || size == 4) && write->shape.dst % size == 0)
         return true;
-    return engine_may_launch(context, outlook) && write->place->kind == MEMORY_DEVICE;
+    return engine_may_launch(context, pending) && write->region->kind == MEMORY_DEVICE;
 }
 
-static void probe(struct pace *pace)
+static void probe(struct backlog *backlog)
 {
-    if (++pace->writes < PROBE_LAG)
+    if (engine_count_off() || (backlog->behind && ++backlog->writes < PROBE_LAG))
         return;
-    pace->writes = 0;
-    if (pace->recorded) {
-        bool was_behind = pace->behind;
+    backlog->writes = 0;
+    if (backlog->recorded) {
+        bool was_behind = backlog->behind;
         CUstreamCaptureMode mode = capture_relax();
-        pace->behind = driver.event_query(pace->probe) == CUDA_ERROR_NOT_READY;
+        backlog->behind = driver.event_query(backlog->probe) == CUDA_ERROR_NOT_READY;
         capture_restore(mode);
-        pace->recorded = pace->behind || was_behind;
-        pace->pause = pace->behind ? 0 : pace->pause;
-        if (!pace->recorded) {
-            pace->pause = pace->pause < PAUSE_LEAST ? PAUSE_LEAST : pace->pause;
-            pace->writes = -pace->pause;
-            pace->pause *= pace->pause < PAUSE_MOST ? 4 : 1;
+        backlog->recorded = backlog->behind || was_behind;
+        backlog->pause = backlog->behind ? 0 : backlog->pause;
+        if (!backlog->recorded) {
+            backlog->pause = backlog->pause < PAUSE_LEAST ? PAUSE_LEAST : backlog->pause;
+            engine_pause = backlog->pause;
+            backlog->pause *= backlog->pause < PAUSE_MOST ? 4 : 1;
             return;
         }
     }
-    if (!pace->probe && driver.event_create(&pace->probe, CU_EVENT_DISABLE_TIMING))
-        pace->probe = NULL;
+    if (!backlog->probe && driver.event_create(&backlog->probe, CU_EVENT_DISABLE_TIMING))
+        backlog->probe = NULL;
     /* The write that follows is a barrier too, so this adds no order. */
-    pace->recorded = pace->probe && !driver.event_record(pace->probe, CU_STREAM_LEGACY);
-    pace->behind &= pace->recorded;
+    backlog->recorded = backlog->probe && !driver.event_record(backlog->probe, CU_STREAM_LEGACY);
+    backlog->behind &= backlog->recorded;
+    if (!backlog->behind)
+        engine_pause = PROBE_LAG - 1;
 }
 
-/* Between two kernels a poke takes less of the GPU's time than the driver's write, and more of the
- * host's. So it wins when the GPU is far behind, for a write that comes alone. */
-static bool poke_wins(struct pace *pace, const struct outlook *outlook)
+/* Between two kernels a dependent launch takes less of the GPU's time than the driver's write, and
+ * more of the host's. So it wins when the GPU is far behind, for a write that comes alone. */
+static bool dependent_wins(struct backlog *backlog, const struct pending *pending)
 {
-    if (atomic_flag_test_and_set_explicit(&pace->in_use, memory_order_acquire))
+    if (atomic_flag_test_and_set_explicit(&backlog->in_use, memory_order_acquire))
         return false;
     uint64_t position = work_position();
-    bool wins = outlook->after_kernel && pace->behind && !pace->crowded;
-    pace->crowded = position == pace->last_at + 1;
-    pace->last_at = position;
-    if (outlook->after_kernel)
-        probe(pace);
-    atomic_flag_clear_explicit(&pace->in_use, memory_order_release);
+    bool wins = pending->after_kernel && backlog->behind && !backlog->in_a_row;
+    backlog->in_a_row = position == backlog->last_at + 1;
+    backlog->last_at = position;
+    if (pending->after_kernel)
+        probe(backlog);
+    atomic_flag_clear_explicit(&backlog->in_use, memory_order_release);
     return wins;
 }
 
-bool engine_is_paced(const struct write *write, const struct stream *stream)
+bool engine_depends_on_backlog(uint64_t width, uint64_t height, const struct stream *stream)
 {
-    return option(OPTION_ENGINE) == ENGINE_AUTO && write->shape.height == 1 &&
-           write->shape.width <= FILL_POKE_MAX && stream->kind == STREAM_LEGACY;
+    return option(OPTION_ENGINE) == ENGINE_AUTO && height == 1 && width <= FILL_DEPENDENT_MAX &&
+           stream->kind == STREAM_LEGACY;
 }
 
-unsigned engine_take_pause(const struct context *context)
-{
-    struct pace *pace = &context->rewrites->pace;
-    unsigned writes = 0;
-    if (atomic_flag_test_and_set_explicit(&pace->in_use, memory_order_acquire))
-        return 0;
-    if (pace->writes < 0) {
-        writes = (unsigned)-pace->writes;
-        pace->writes = 0;
-    }
-    atomic_flag_clear_explicit(&pace->in_use, memory_order_release);
-    return writes;
-}
-
-enum carrier engine_choose(const struct context *context, const struct outlook *outlook,
-                           const struct write *write, const struct stream *stream)
+enum method engine_choose(const struct context *context, const struct pending *pending,
+                          const struct write *write, const struct stream *stream)
 {
     const struct fill_shape *shape = &write->shape;
     /* A symbol may be __constant__, which CUDA does not promise that a kernel can write. */
-    if (!engine_may_launch(context, outlook) ||
-        (write->place->kind == MEMORY_SYMBOL && rule(SYMBOL_BY_DRIVER)))
-        return CARRIER_DRIVER;
+    if (!engine_may_launch(context, pending) ||
+        (write->region->kind == MEMORY_SYMBOL && rule(SYMBOL_BY_DRIVER)))
+        return METHOD_DRIVER;
     if (option(OPTION_ENGINE) == ENGINE_KERNEL)
-        return CARRIER_KERNEL;
-    if (engine_is_paced(write, stream) && poke_wins(&context->rewrites->pace, outlook))
-        return CARRIER_POKE;
-    return !write->bytes && fill_prefers_kernel(shape) ? CARRIER_KERNEL : CARRIER_DRIVER;
+        return METHOD_KERNEL;
+    if (engine_depends_on_backlog(shape->width, shape->height, stream) &&
+        dependent_wins(&context->engine->backlog, pending))
+        return METHOD_DEPENDENT;
+    return !write->bytes && fill_prefers_kernel(shape) ? METHOD_KERNEL : METHOD_DRIVER;
 }
 
-static CUresult poke(const struct fill_module *module, const struct write *write, CUstream stream)
+static CUresult launch_dependent(const struct fill_module *module, const struct write *write,
+                                 CUstream stream)
 {
     const struct fill_shape *shape = &write->shape;
     if (write->bytes)
-        return fill_poke(module, shape->dst, write->bytes, shape->width, stream);
-    unsigned char bytes[FILL_POKE_MAX];
+        return fill_dependent(module, shape->dst, write->bytes, shape->width, stream);
+    unsigned char bytes[FILL_DEPENDENT_MAX];
     for (size_t at = 0; at < shape->width; at += shape->value_size)
         memcpy(bytes + at, shape->value, shape->value_size);
-    return fill_poke(module, shape->dst, bytes, shape->width, stream);
+    return fill_dependent(module, shape->dst, bytes, shape->width, stream);
 }
 
-CUresult engine_submit(const struct context *context, enum carrier carrier,
-                       const struct write *write, CUstream stream)
+CUresult engine_submit(const struct context *context, enum method method, const struct write *write,
+                       CUstream stream)
 {
-    const struct fill_module *module = context->rewrites->module;
+    const struct fill_module *module = context->engine->module;
     const struct fill_shape *shape = &write->shape;
-    if (carrier == CARRIER_POKE && poke(module, write, stream) == CUDA_SUCCESS)
+    if (method == METHOD_DEPENDENT && launch_dependent(module, write, stream) == CUDA_SUCCESS)
         return CUDA_SUCCESS;
-    if (carrier == CARRIER_KERNEL && write->bytes)
+    if (method == METHOD_KERNEL && write->bytes)
         return fill_copy_by_kernel(module, shape->dst, write->bytes, shape->width, stream);
-    if (carrier == CARRIER_KERNEL)
+    if (method == METHOD_KERNEL)
         return fill_by_kernel(module, shape, stream);
     if (write->bytes)
         return driver.upload(shape->dst, write->bytes, shape->width, stream);

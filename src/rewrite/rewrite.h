@@ -1,47 +1,70 @@
-/* The rewrites, as the hooks see them. Each serves the call completely, by rewriting it or by
- * forwarding it, and leaves the outcome in call->facts.reason. */
+/* What a rewrite is: the functions that its row in rewrites.def may name. */
 #ifndef ASYNCFILL_REWRITE_REWRITE_H
 #define ASYNCFILL_REWRITE_REWRITE_H
 
-#include "fill/fill.h"
-#include "track/books.h"
+#include "base/options.h"
 #include "track/call.h"
 
-/* `shape` has depth 1, and a width and height above 0. */
-CUresult rewrite_memset(struct call *call, const struct fill_shape *shape);
-
-/* A copy of facts.bytes, above 0. Its ends span `dst_extent` and `src_extent` bytes. */
-struct copy {
-    struct place dst, src;
-    uint64_t dst_extent, src_extent;
-    bool is_line; /* one run of bytes, with the arguments of cuMemcpy */
+enum precondition {
+    NOT_EXCLUDED = 1 << 0,
+    OWN_CONTEXT = 1 << 1, /* the call acts on the thread's context, which has had no fault */
+    NO_CAPTURE = 1 << 2,
+    NOT_SHARED = 1 << 3,
+    ALL_CALLS_SEEN = 1 << 4,
+    NO_POOLS = 1 << 5,
+    NO_BUFFER_IDS = 1 << 6,
+    SOLE_OWNER = NOT_EXCLUDED | OWN_CONTEXT | NO_CAPTURE | NOT_SHARED | ALL_CALLS_SEEN
 };
-CUresult rewrite_copy(struct call *call, const struct copy *copy);
 
-struct launch {
-    CUfunction function;
-    uint64_t blocks;
-    unsigned threads, shared; /* of each block */
-    CUstream stream;          /* as the program gave it */
-    void **parameters;
-    void **extra;
-    bool unlisted;     /* an attribute records an event, or the attributes cannot be read */
-    bool starts_early; /* it may start before the previous kernel has ended */
+/* What `screen` returns for a call that is none of its rewrite's business. */
+#define REASON_UNRELATED REASON_COUNT
+
+struct rewrite {
+    unsigned calls;
+    enum option_id enabled_by;
+    unsigned preconditions;
+    bool silent; /* it is never counted as the reason why a call was forwarded */
+
+    /* A first look, in any mode and before the preconditions. REASON_NONE lets the call through. */
+    enum reason (*screen)(const struct call *call);
+    /* Serves the call, with call_serve or rewrite_done, or says why not. After REASON_FAILED no
+     * other rewrite is tried. */
+    enum reason (*attempt)(struct call *call);
+    /* After the driver has carried out one of its calls. */
+    void (*forwarded)(struct call *call);
+
+    /* Makes its state for a new context, which is current. NULL if there is no memory. */
+    void *(*start)(const struct context *context);
+    /* Gives the driver all that it holds back; see order/flush.h. */
+    void (*flush)(struct call *call);
+    /* In the child of a fork, which has one thread. */
+    void (*fork)(void);
+    /* Frees its state, once the context has ended. */
+    void (*end)(void *state);
 };
-CUresult rewrite_launch(struct call *call, const struct launch *launch);
 
-/* A write may be on its way, so launches are worth reading. */
-void launch_expect_writes(void);
+enum rewrite_row {
+#define REWRITE(name, ...) REWRITE_##name,
+#include "rewrite/rewrites.def"
+#undef REWRITE
+    REWRITE_COUNT
+};
 
-/* Of call->stream, or with none, of call->context. */
-CUresult rewrite_synchronize(struct call *call);
+#define REWRITE(name, ...)                              \
+    enum reason name##_screen(const struct call *call); \
+    enum reason name##_attempt(struct call *call);      \
+    void name##_forwarded(struct call *call);           \
+    void *name##_start(const struct context *context);  \
+    void name##_flush(struct call *call);               \
+    void name##_fork(void);                             \
+    void name##_end(void *state);
+#include "rewrite/rewrites.def"
+#undef REWRITE
 
-/* cuMemAlloc, cuMemAllocPitch and cuMemFree. */
-CUresult rewrite_allocate(struct call *call);
-CUresult rewrite_allocate_pitch(struct call *call);
-CUresult rewrite_free(struct call *call);
-
-/* Forwards a call that frees the allocation in its first argument. */
-CUresult allocation_release(struct call *call, CUresult (*forward)(struct call *));
+static inline enum reason rewrite_done(struct call *call, CUresult result)
+{
+    call_serve(call, result);
+    return REASON_REWRITTEN;
+}
 
 #endif

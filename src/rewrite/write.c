@@ -1,38 +1,61 @@
 #include "rewrite/write.h"
 
+#include "base/options.h"
 #include "base/rules.h"
-#include "rewrite/debt.h"
-#include "rewrite/route.h"
-#include "rewrite/state.h"
+#include "order/debt.h"
+#include "order/route.h"
 #include "track/in_flight.h"
 
-enum reason write_check(const struct call *call, const struct place *place, uint64_t extent)
+enum reason write_check(const struct call *call, const struct region *region, uint64_t extent)
 {
     if (call->stream->kind == STREAM_PER_THREAD && rule(PER_THREAD_COPIES))
         return REASON_PER_THREAD;
-    if (rule(PLAIN_TARGET) && (!place_is_plain(place) || place->context != call->context))
+    if (rule(PLAIN_TARGET) && (!region_is_plain(region) || region->context != call->context))
         return REASON_NOT_PLAIN;
-    return place_holds(place, call->facts.dst, extent) ? REASON_NONE : REASON_INVALID;
+    return region_holds(region, call->facts.dst, extent) ? REASON_NONE : REASON_INVALID;
 }
 
-enum reason write_routed(struct call *call, const struct outlook *outlook,
+enum reason write_from_memset(const struct call *call, struct write *write)
+{
+    const struct memset *memset = &call->memset;
+    *write = (struct write){
+        .shape = {.dst = call->facts.dst,
+                  .width = memset->width,
+                  .height = memset->height,
+                  .depth = 1,
+                  .pitch = memset->pitch,
+                  .value = &memset->value, /* both targets are little-endian */
+                  .value_size = memset->size},
+        .region = &memset->region,
+    };
+    return write_check(call, &memset->region, memset->extent);
+}
+
+void write_expect_more(const struct call *call)
+{
+    const struct route *route = call_route(call);
+    if (allocations_visible() || (route && route_is_active(route)))
+        uses_expect_write();
+}
+
+enum reason write_routed(struct call *call, const struct pending *pending,
                          const struct write *write, const struct uses *uses, bool skips_wait)
 {
     struct context *context = call->context;
-    struct route *route = context->rewrites->route;
+    struct route *route = context->route;
     if (!route && option(OPTION_MODE) >= MODE_OVERLAP)
         return REASON_SWITCHED_OFF;
     if (!route)
         return context->blocking_streams > 1 ? REASON_SAFE_BARRIER : REASON_NO_GAIN;
-    if (write->place->kind == MEMORY_SYMBOL && rule(ROUTE_SYMBOL))
+    if (write->region->kind == MEMORY_SYMBOL && rule(ROUTE_SYMBOL))
         return REASON_SYMBOL;
     if (!route_is_active(route))
         return REASON_NO_GAIN;
     /* A kernel there may be polling what is written behind the barrier. */
-    if (outlook->non_blocking_may_poll && option(OPTION_MODE) == MODE_OVERLAP && rule(ROUTE_POLLED))
+    if (pending->non_blocking_may_poll && option(OPTION_MODE) == MODE_OVERLAP && rule(ROUTE_POLLED))
         return REASON_NON_BLOCKING;
     /* No marker need cover that work yet, though this thread may have seen it start. */
-    if (outlook->visible_in_flight)
+    if (pending->visible_in_flight)
         return REASON_THREADS;
     debt_mark(call);
     in_flight_begin(context, IN_FLIGHT_WORK);
@@ -42,28 +65,28 @@ enum reason write_routed(struct call *call, const struct outlook *outlook,
     enum reason reason = route_write_before(route, uses, &stream, &ticket);
     if (reason)
         return reason;
-    enum carrier carrier = engine_choose(context, outlook, write, stream);
+    enum method method = engine_choose(context, pending, write, stream);
     /* A write that failed halfway is made again by the caller, behind a real barrier. */
-    bool submitted = engine_submit(context, carrier, write, stream->handle) == CUDA_SUCCESS;
-    work_submitted(stream, (struct work){.ours = carrier != CARRIER_DRIVER});
+    bool submitted = engine_submit(context, method, write, stream->handle) == CUDA_SUCCESS;
+    work_submitted(stream, (struct work){.ours = method != METHOD_DRIVER});
     route_write_after(route, stream, uses, ticket, skips_wait && submitted);
     call->facts.routed = submitted;
     return submitted ? REASON_REWRITTEN : REASON_FAILED;
 }
 
 /* The new debt covers the old, so unlike other work this needs no marker in front of it. */
-enum reason write_on_debt(struct call *call, const struct outlook *outlook,
+enum reason write_on_debt(struct call *call, const struct pending *pending,
                           const struct write *write)
 {
     struct context *context = call->context;
-    struct route *route = context->rewrites->route;
+    struct route *route = context->route;
     struct stream *legacy = &context->legacy;
-    enum carrier carrier = engine_choose(context, outlook, write, legacy);
+    enum method method = engine_choose(context, pending, write, legacy);
     in_flight_begin(context, IN_FLIGHT_WORK);
     struct route_ticket ticket = route_before(route, legacy, NULL, false);
-    if (engine_submit(context, carrier, write, legacy->handle) != CUDA_SUCCESS)
+    if (engine_submit(context, method, write, legacy->handle) != CUDA_SUCCESS)
         return REASON_FAILED;
     route_after(route, legacy, NULL, ticket, true);
-    work_submitted(legacy, (struct work){.ours = carrier != CARRIER_DRIVER});
+    work_submitted(legacy, (struct work){.ours = method != METHOD_DRIVER});
     return REASON_REWRITTEN;
 }

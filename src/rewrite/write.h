@@ -7,20 +7,20 @@
 #include "track/uses.h"
 
 /* Why the call's `facts.bytes` at `facts.dst`, spanning `extent`, may not be rewritten. */
-enum reason write_check(const struct call *call, const struct place *place, uint64_t extent);
+enum reason write_check(const struct call *call, const struct region *region, uint64_t extent);
+
+/* The same for a memset, which it describes as a write. */
+enum reason write_from_memset(const struct call *call, struct write *write);
+
+/* Has launches read for a while, if knowing what they reach could have helped with this call. */
+void write_expect_more(const struct call *call);
 
 /* Submits a default-stream write to another stream, or says why not. */
-enum reason write_routed(struct call *call, const struct outlook *outlook,
+enum reason write_routed(struct call *call, const struct pending *pending,
                          const struct write *write, const struct uses *uses, bool skips_wait);
 
 /* Submits a write to the legacy stream on a claimed debt, which is then the caller's to commit. */
-enum reason write_on_debt(struct call *call, const struct outlook *outlook,
+enum reason write_on_debt(struct call *call, const struct pending *pending,
                           const struct write *write);
-
-/* Whether the driver would have refused these bytes, had we not kept or padded their allocation. */
-static inline bool place_refuses(const struct place *place, uint64_t address, uint64_t bytes)
-{
-    return place->kept || (place->padded && !place_holds(place, address, bytes));
-}
 
 #endif

@@ -36,8 +36,8 @@ static atomic_int allowance = ALLOWANCE_MAX;
 #define LOW_END (UINT64_C(1) << 36)
 #define SMALL_INTEGERS (UINT32_C(1) << 20)
 
-struct search {
-    struct bounds booked, near;
+struct address_filter {
+    struct bounds known, near;
     struct bounds heap; /* the host's, where it is worth looking for */
     unsigned low_step;  /* low addresses are looked for at multiples of this */
 };
@@ -71,10 +71,10 @@ static u8x16 vector_at(const unsigned char *bytes)
     return value;
 }
 
-static struct search search_for(unsigned low_step)
+static struct address_filter search_for(unsigned low_step)
 {
-    struct search search = {
-        books_bounds(), books_device_bounds(), {UINT64_C(1) << 47, 0}, low_step};
+    struct address_filter search = {
+        allocations_bounds(), allocations_device_bounds(), {UINT64_C(1) << 47, 0}, low_step};
     if (search.near.most) {
         search.near.least -= search.near.least < NEAR ? search.near.least : NEAR;
         search.near.most += NEAR;
@@ -87,7 +87,7 @@ static bool is_within(uint64_t word, struct bounds bounds)
     return word >= bounds.least && word <= bounds.most;
 }
 
-static bool may_be_unbooked(uint64_t word, struct bounds near)
+static bool may_be_unknown(uint64_t word, struct bounds near)
 {
     if (word >> 32 == 0 || (word < NEAR && (uint32_t)word < SMALL_INTEGERS))
         return false;
@@ -142,24 +142,24 @@ static size_t next_block(const unsigned char *data, size_t block, size_t starts,
     return block;
 }
 
-static void scan(const unsigned char *data, size_t size, struct search search,
+static void scan(const unsigned char *data, size_t size, struct address_filter search,
                  void (*found)(uint64_t address, void *state), void *state)
 {
-    struct bounds booked = search.booked;
+    struct bounds known = search.known;
     struct top_range device =
-        top_range(booked.least < search.near.least ? booked.least : search.near.least,
-                  booked.most > search.near.most ? booked.most : search.near.most);
+        top_range(known.least < search.near.least ? known.least : search.near.least,
+                  known.most > search.near.most ? known.most : search.near.most);
     struct top_range heap =
         search.heap.most ? top_range(search.heap.least, search.heap.most) : device;
     size_t starts = size < sizeof(uint64_t) ? 0 : size - sizeof(uint64_t) + 1;
     for (size_t block = 0; block < starts; block += sizeof(u8x16)) {
-        if (booked.most >> 48 == 0)
+        if (known.most >> 48 == 0)
             block = next_block(data, block, starts, device, heap, search.low_step);
         size_t end = starts - block < sizeof(u8x16) ? starts : block + sizeof(u8x16);
         for (size_t at = block; at < end; at++) {
             uint64_t word = word_at(data + at);
-            if (is_within(word, search.booked) || is_within(word, search.heap) ||
-                (may_be_unbooked(word, search.near) && (word >= NEAR || at % search.low_step == 0)))
+            if (is_within(word, search.known) || is_within(word, search.heap) ||
+                (may_be_unknown(word, search.near) && (word >= NEAR || at % search.low_step == 0)))
                 found(word, state);
         }
     }
@@ -170,11 +170,11 @@ void addresses_scan(const void *bytes, size_t size, void (*found)(uint64_t addre
 {
     earn_allowance();
     scan(bytes, size, search_for(1), found, state);
-    struct bounds booked = books_bounds();
+    struct bounds known = allocations_bounds();
     for (size_t at = 0; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t)) {
         uint64_t word = word_at((const unsigned char *)bytes + at);
         uint64_t untagged = word << 16 >> 16;
-        if (word != untagged && is_within(untagged, booked) && rule(ROUTE_UNKNOWN_ADDRESS))
+        if (word != untagged && is_within(untagged, known) && rule(ROUTE_UNKNOWN_ADDRESS))
             found(untagged, state);
     }
 }
@@ -216,52 +216,53 @@ static bool is_readable(uint64_t address)
 /* On the host, the driver reserves the addresses of device memory and allows no access to them. */
 bool address_is_unknown(uint64_t address)
 {
-    struct place place;
-    if (!may_be_unbooked(address, search_for(1).near) || books_find(address, &place) ||
+    struct region region;
+    if (!may_be_unknown(address, search_for(1).near) || allocations_find(address, &region) ||
         !rule(ROUTE_UNKNOWN_ADDRESS))
         return false;
-    return !can_afford_to_ask() || books_ask_driver(address).kind != MEMORY_PAGEABLE ||
+    return !can_afford_to_ask() || allocations_ask_driver(address).kind != MEMORY_PAGEABLE ||
            (is_mapped(address) && !is_readable(address));
 }
 
 /* Whether an allocation's address has these bytes from its byte `first` on. */
-static bool part_is_booked(const void *bytes, size_t first, size_t size)
+static bool part_is_known(const void *bytes, size_t first, size_t size)
 {
     uint64_t least = 0;
     memcpy((unsigned char *)&least + first, bytes, size);
     uint64_t most = least | ((UINT64_C(1) << first * CHAR_BIT) - 1);
-    return least >> 32 && books_overlap((struct bounds){least, most}) &&
+    return least >> 32 && allocations_overlap((struct bounds){least, most}) &&
            rule(ROUTE_UNKNOWN_ADDRESS);
 }
 
-bool address_half_is_booked(const void *bytes)
+bool address_half_is_known(const void *bytes)
 {
-    return part_is_booked(bytes, sizeof(uint32_t), sizeof(uint32_t));
+    return part_is_known(bytes, sizeof(uint32_t), sizeof(uint32_t));
 }
 
 static bool is_host_pointer(uint64_t word)
 {
-    struct place reached[2];
-    if (books_reached(word, reached))
+    struct region reached[2];
+    if (allocations_reached(word, reached))
         return false;
     if (!can_afford_to_ask())
         return true;
     /* A pointer to the end of an array may be on the page after it. */
     bool starts_page = word % getauxval(AT_PAGESZ) == 0;
     return (is_mapped(word) || (starts_page && is_mapped(word - 1))) &&
-           books_ask_driver(word).kind != MEMORY_OTHER;
+           allocations_ask_driver(word).kind != MEMORY_OTHER;
 }
 
 void addresses_notice_host(const void *bytes, size_t size)
 {
-    if (!process.device_reads_host || process.host_pointers || size < sizeof(uint64_t))
+    if (!process_has(PROCESS_DEVICE_READS_HOST) || process_has(PROCESS_HOST_POINTERS) ||
+        size < sizeof(uint64_t))
         return;
     earn_allowance();
     struct bounds heap = host_heap();
     for (size_t at = 0; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t)) {
         uint64_t word = word_at((const unsigned char *)bytes + at);
         if (could_be_host(word, heap) && is_host_pointer(word)) {
-            process.host_pointers = true;
+            process_note(PROCESS_HOST_POINTERS);
             return;
         }
     }
@@ -269,13 +270,15 @@ void addresses_notice_host(const void *bytes, size_t size)
 
 static bool is_followed(void)
 {
-    return !process.hidden_uses && (option(OPTION_MODE) >= MODE_OVERLAP || samples_left > 0);
+    return !process_has(PROCESS_HIDDEN_USES) &&
+           (option(OPTION_MODE) >= MODE_OVERLAP || samples_left > 0);
 }
 
 bool addresses_are_watched(void)
 {
-    return is_followed() || (option(OPTION_MODE) >= MODE_SAFE && process.device_reads_host &&
-                             !process.host_pointers);
+    return is_followed() ||
+           (option(OPTION_MODE) >= MODE_SAFE && process_has(PROCESS_DEVICE_READS_HOST) &&
+            !process_has(PROCESS_HOST_POINTERS));
 }
 
 bool addresses_fit(uint64_t dst, size_t size)
@@ -290,8 +293,8 @@ static bool cuts_address(const unsigned char *bytes, size_t size, uint64_t dst)
     size_t head = size < sizeof(uint64_t) - first ? size : sizeof(uint64_t) - first;
     size_t tail = (size - head) % sizeof(uint64_t);
     return (head < sizeof(uint64_t) && addresses_fit(dst, head) &&
-            part_is_booked(bytes, first, head)) ||
-           (tail > TOP_BYTE && part_is_booked(bytes + size - tail, 0, tail));
+            part_is_known(bytes, first, head)) ||
+           (tail > TOP_BYTE && part_is_known(bytes + size - tail, 0, tail));
 }
 
 bool host_address_may_be_sent(uint64_t address)
@@ -304,13 +307,13 @@ bool host_address_may_be_sent(uint64_t address)
 static void escape(uint64_t address, void *state)
 {
     (void)state;
-    if (process.hidden_uses)
+    if (process_has(PROCESS_HIDDEN_USES))
         return;
-    bool is_booked = books_escape(address);
-    if (!is_booked && address_is_unknown(address))
-        process.hidden_uses = true;
+    bool is_known = allocations_escape(address);
+    if (!is_known && address_is_unknown(address))
+        process_note(PROCESS_HIDDEN_USES);
     else if (!host_address_sent &&
-             (is_booked ? books_escaped_visible() : address >= NEAR && is_mapped(address)))
+             (is_known ? allocations_escaped_visible() : address >= NEAR && is_mapped(address)))
         host_address_sent = true;
 }
 
@@ -324,9 +327,9 @@ void addresses_sent(const void *bytes, size_t size, uint64_t dst)
     if (size >= sizeof(uint64_t))
         atomic_store_explicit(&any_sent, true, memory_order_relaxed);
     if (cuts_address(bytes, size, dst))
-        process.hidden_uses = true;
+        process_note(PROCESS_HIDDEN_USES);
     /* At other offsets, any array of integers would seem to hold low addresses. */
-    struct search search = search_for(sizeof(uint32_t));
+    struct address_filter search = search_for(sizeof(uint32_t));
     struct bounds heap = host_heap();
     if (heap.least >= NEAR)
         search.heap = heap;

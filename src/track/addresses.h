@@ -2,19 +2,19 @@
 #ifndef ASYNCFILL_TRACK_ADDRESSES_H
 #define ASYNCFILL_TRACK_ADDRESSES_H
 
-#include "track/books.h"
+#include "track/allocations.h"
 
 /* Calls found() with each 8 bytes of a kernel's argument, at any alignment, that may be an address
  * of device memory, with or without a tag in its top bytes. */
 void addresses_scan(const void *bytes, size_t size, void (*found)(uint64_t address, void *state),
                     void *state);
 
-/* For one that reaches no allocation in the books: whether it may point into other memory that
+/* For one that reaches no allocation in the table: whether it may point into other memory that
  * kernels use, such as the device heap. */
 bool address_is_unknown(uint64_t address);
 
 /* Whether the 4 bytes may be the upper half of an allocation's address. */
-bool address_half_is_booked(const void *bytes);
+bool address_half_is_known(const void *bytes);
 
 /* Where the device can use ordinary host memory, takes note of any aligned pointer to it. */
 void addresses_notice_host(const void *bytes, size_t size);

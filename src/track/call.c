@@ -1,28 +1,14 @@
 #include "track/call.h"
 
-#include "base/clock.h"
 #include "base/options.h"
-#include "record/recorder.h"
-#include "record/summary.h"
+#include "base/rules.h"
+#include "track/addresses.h"
 #include "track/process.h"
 
-#include <string.h>
-
-bool calls_recorded;
-bool calls_detailed;
-
-void call_start_recording(void)
-{
-    calls_recorded = recorder_start();
-    calls_detailed = calls_recorded || option(OPTION_LOG) == LOG_CALLS;
-    summary_start(!calls_detailed);
-}
-
-void call_copy_uses(struct call *call, const struct uses *uses)
-{
-    call->facts.uses = memcpy(call->use_room, uses->list, uses->count * sizeof *uses->list);
-    call->facts.use_count = uses->count;
-}
+/* Addresses are looked for in uploads up to this size, or up to COPY_MAX if that is more. */
+enum {
+    SENT_MAX = 64 << 10
+};
 
 void facts_describe(struct facts *facts, const struct context *context, const struct stream *stream)
 {
@@ -38,35 +24,44 @@ void facts_describe(struct facts *facts, const struct context *context, const st
     facts->capturing = process.captures != 0;
 }
 
-void call_begin(struct call *call)
+static bool can_read_source(const struct call *call, const struct copy *copy)
 {
-    struct facts *facts = &call->facts;
-    call->announced = true;
-    facts_describe(facts, call->context, call->stream);
-    /* Two readings of the clock would be 2% of a launch. */
-    if (facts->kind != KIND_LAUNCH && facts->kind != KIND_EVENT_RECORD &&
-        (facts->kind != KIND_OTHER || calls_recorded))
-        facts->start = calls_detailed ? clock_ns() : clock_ticks();
-    if (calls_recorded)
-        call->excluded = recorder_enter(facts);
+    /* Managed memory may be the device's just now, write-combined memory is too slow to read, and
+     * the gaps between rows may not be mapped. */
+    if (!region_is_host(&copy->src.region) || copy->src.region.unreadable ||
+        copy->src.extent != call->facts.bytes)
+        return false;
+    if (call_is_blocking(call) || !call->stream)
+        return true;
+    /* A graph reads the source at each launch. */
+    if (stream_in_capture(call->stream))
+        return false;
+    if (copy->src.region.kind != MEMORY_PINNED)
+        return true;
+    /* Earlier work may fill a pinned one first, or hold the copy back until the host has. */
+    struct pending pending = work_pending(call->context, NULL);
+    return !pending.opaque_unfinished &&
+           !(pending.reaching_unfinished && option(OPTION_MODE) >= MODE_OVERLAP) &&
+           !allocations_device_may_write(call->context, call->facts.src, call->facts.bytes);
 }
 
-void call_leave_untimed(struct call *call)
+/* An address in device memory was noted on its way there, or is one that a kernel stored. */
+void call_note_copy(const struct call *call)
 {
-    if (calls_detailed)
+    const struct copy *copy = &call->copy;
+    const struct facts *facts = &call->facts;
+    if (!addresses_are_watched())
         return;
-    call->announced = true;
-    call->facts.start = call->facts.end = 1;
-}
-
-void call_report(struct call *call)
-{
-    struct facts *facts = &call->facts;
-    call_announce(call);
-    if (facts->start && !facts->end)
-        facts->end = calls_detailed ? clock_ns() : clock_ticks();
-    if (facts->start || facts->paid)
-        summary_count(facts);
-    if (calls_recorded)
-        recorder_leave(facts);
+    if (copy->dst.region.kind == MEMORY_PINNED && call->context && !call_is_blocking(call) &&
+        facts->bytes)
+        allocations_note_device_write(call->context, facts->dst, copy->dst.extent);
+    if (!addresses_fit(facts->dst, facts->bytes) ||
+        (facts->bytes > SENT_MAX && facts->bytes > option(OPTION_COPY_MAX)) ||
+        copy->dst.region.kind == MEMORY_PAGEABLE || region_is_plain(&copy->src.region) ||
+        copy->src.region.kind == MEMORY_OTHER)
+        return;
+    if (can_read_source(call, copy))
+        addresses_sent((const void *)facts->src, facts->bytes, facts->dst);
+    else if (rule(ROUTE_UNREAD_SOURCE))
+        process_hide_addresses();
 }

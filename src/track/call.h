@@ -1,17 +1,104 @@
-/* One call on its way from a hook to the driver. */
+/* One call on its way through the stages. */
 #ifndef ASYNCFILL_TRACK_CALL_H
 #define ASYNCFILL_TRACK_CALL_H
 
 #include "base/arguments.h"
 #include "track/uses.h"
+#include "track/work.h"
 
-/* Set by a rewrite that would have nothing to do for more calls like this one. */
-struct repeat {
-    unsigned times;      /* how many may pass unseen; 0 for none */
-    CUstream stream;     /* as the program gave it */
-    bool starts_early;   /* launches may overtake, since no kernel of ours is left or to come */
-    uint64_t begin, end; /* for a memset, within these bytes */
-    unsigned char shift; /* the logarithm of its element's size */
+/* What keeping order needs to know of a piece of work. */
+struct submission {
+    const struct uses *uses;
+    CUevent awaits; /* all that it does is wait for this event */
+    struct work work;
+    bool behind;  /* despite its hazard, it shows nothing of earlier work until it has ended */
+    bool covers;  /* its end tells the program of other streams' work before the last barrier */
+    bool barrier; /* in the legacy stream, it is certain to order the work on its two sides */
+    bool ends;    /* it is over when its call returns */
+    bool waits;   /* its call first waits for the stream, or with none, for the context */
+    bool crosses; /* CUDA orders it with another context's work too */
+    bool partial; /* its call may submit some of it and then fail */
+};
+
+/* The decoded calls, which rewrites can ask for. Each has a member of the union in struct call. */
+enum operation {
+    OPERATION_NONE,
+    OPERATION_MEMSET,
+    OPERATION_COPY,
+    OPERATION_LAUNCH,
+    OPERATION_ALLOCATE,
+    OPERATION_FREE,
+    OPERATION_POINTER_QUERY,
+    OPERATION_SYNCHRONIZE, /* of call->stream, or with none, of call->context; no member */
+};
+
+/* When no rewrite would take more memsets in one allocation, within a generation. */
+enum repeats {
+    REPEATS_NEVER,
+    REPEATS_IN_PAUSE, /* of the engine's */
+    REPEATS_ALWAYS
+};
+
+/* At facts.dst. Its width, in bytes, and its height are above 0. */
+struct memset {
+    struct region region;
+    uint64_t width, height, pitch;
+    uint64_t extent; /* UINT64_MAX, which no allocation holds, if the driver refuses the shape */
+    uint32_t value;
+    unsigned size; /* of the value */
+    enum repeats repeats;
+};
+
+struct copy_end {
+    struct region region;
+    uint64_t address, extent;
+};
+
+/* Of more than 0 bytes. */
+struct copy {
+    struct copy_end dst, src;
+    bool is_line; /* one run of bytes, with the arguments of cuMemcpy */
+};
+
+struct launch {
+    CUfunction function;
+    uint64_t blocks;
+    unsigned threads, shared; /* of each block */
+    CUstream stream;          /* as the program gave it */
+    void **parameters;
+    void **extra;
+    bool opaque;       /* an attribute records an event, or the attributes cannot be read */
+    bool starts_early; /* it may start before the previous kernel has ended */
+};
+
+/* cuMemAlloc, or with a `pitch`, cuMemAllocPitch. */
+struct allocation {
+    struct request request;
+    CUdeviceptr *address;
+    size_t *pitch;
+    bool padded;
+};
+
+/* Of the allocation at facts.dst. */
+struct release {
+    struct region region;
+    bool removed; /* from the allocation table */
+};
+
+/* Asks for `count` attributes of the address in one argument. */
+struct pointer_query {
+    int address_at;
+    unsigned count;
+    const CUpointer_attribute *attributes;
+    void *const *answers;
+    CUpointer_attribute attribute; /* room for those of a call that takes one */
+    void *answer;
+};
+
+/* Of a context. */
+struct ending {
+    struct context *context; /* NULL if it is not known */
+    struct primary *primary; /* locked, if the context is a device's primary one */
 };
 
 struct call {
@@ -21,56 +108,68 @@ struct call {
     struct context *current; /* the thread's context; NULL if it has none */
     struct context *context; /* the one that the call acts on: its stream's, or the current one */
     struct stream *stream;   /* NULL if the call names none */
-    struct use *use_room;    /* for USES_MAX, outliving the handler */
-    struct repeat repeat;
-    unsigned effects;     /* of its row in the table of entry points */
+    uint64_t generation;     /* the process's, when the call began */
+    unsigned slot;           /* of the stub that it came through */
+    unsigned traits;         /* of its row in the table of entry points */
+    enum operation operation;
+    struct submission submission;
     bool names_no_stream; /* so its work can be in none but a legacy one */
-    bool made_blocking;   /* `target` has become the blocking form */
-    bool announced;
-    bool excluded;
+    bool excluded;        /* by the user, from every rewrite */
+    bool served;          /* facts.result is its result, so it does not go to the driver */
+
+    /* The rest is large, and is not cleared. */
+    union {
+        struct memset memset;
+        struct copy copy;
+        struct launch launch;
+        struct allocation allocation;
+        struct release release;
+        struct pointer_query query;
+        struct ending ending;
+        bool was_capturing;
+    };
+    struct uses uses;
 };
 
-/* Whether the recorder is listening. */
-extern bool calls_recorded __attribute__((visibility("hidden")));
-
-/* Whether every call is wanted, with its time in nanoseconds. The summary makes do with less. */
-extern bool calls_detailed __attribute__((visibility("hidden")));
-
-/* Once, at start-up. */
-void call_start_recording(void);
-
-/* Sets the facts about where a call acts. Either place may be NULL. */
+/* Sets the facts about where a call acts. Either may be NULL. */
 void facts_describe(struct facts *facts, const struct context *context,
                     const struct stream *stream);
 
-void call_begin(struct call *call);
-void call_copy_uses(struct call *call, const struct uses *uses);
+/* Takes note of the addresses that a copy, which has just been made, may have sent. */
+void call_note_copy(const struct call *call);
 
-/* Starts the call's clock and tells the recorder, once its facts are complete. Later uses do
- * nothing. */
-static inline void call_announce(struct call *call)
+/* Makes the call as it now stands. */
+static inline CUresult call_forward(const struct call *call)
 {
-    if (!call->announced)
-        call_begin(call);
-}
-
-static inline void call_set_uses(struct call *call, const struct uses *uses)
-{
-    if (calls_recorded)
-        call_copy_uses(call, uses);
-}
-
-/* For a call that takes less time than reading the clock: count it as taking none. */
-void call_leave_untimed(struct call *call);
-
-/* Counts and records the finished call. */
-void call_report(struct call *call);
-
-/* Makes the call as the program made it. */
-static inline CUresult call_forward(struct call *call)
-{
-    call_announce(call);
     return (CUresult)arguments_invoke(call->arguments, call->target);
+}
+
+static inline void call_serve(struct call *call, CUresult result)
+{
+    call->served = true;
+    call->facts.result = (int)result;
+}
+
+static inline bool call_succeeded(const struct call *call)
+{
+    return call->facts.result == CUDA_SUCCESS;
+}
+
+/* Whether a copy holds the host, as the program made it or as a rewrite has changed it. */
+static inline bool call_is_blocking(const struct call *call)
+{
+    return !call->facts.async || call->submission.waits;
+}
+
+static inline bool call_is_blocking_line(const struct call *call, enum kind kind)
+{
+    return call->operation == OPERATION_COPY && call->facts.kind == kind && call->copy.is_line &&
+           call_is_blocking(call) && call->stream;
+}
+
+static inline struct route *call_route(const struct call *call)
+{
+    return call->context ? call->context->route : NULL;
 }
 
 static inline uint64_t call_word(const struct call *call, int index)
@@ -81,6 +180,13 @@ static inline uint64_t call_word(const struct call *call, int index)
 static inline void *call_pointer(const struct call *call, int index)
 {
     return (void *)call->arguments->word[index];
+}
+
+/* The 64 bits that a call has returned through a pointer, which may be NULL. */
+static inline uint64_t call_answer(const struct call *call, int index)
+{
+    const uint64_t *answer = call_pointer(call, index);
+    return answer ? *answer : 0;
 }
 
 static inline unsigned call_unsigned(const struct call *call, int index)

@@ -1,7 +1,7 @@
 #include "track/context.h"
 
 #include "base/driver.h"
-#include "track/books.h"
+#include "track/allocations.h"
 #include "track/process.h"
 #include "track/work.h"
 
@@ -28,14 +28,15 @@ struct context *context_find(CUcontext handle)
     static THREAD_LOCAL struct {
         CUcontext handle;
         struct context *context;
-        unsigned endings;
+        unsigned handle_generation;
     } last;
-    if (last.context && last.handle == handle && last.endings == process.endings)
+    if (last.context && last.handle == handle &&
+        last.handle_generation == process.handle_generation)
         return last.context;
     track_lock();
     last.handle = handle;
     last.context = find_locked(handle);
-    last.endings = process.endings;
+    last.handle_generation = process.handle_generation;
     track_unlock();
     return last.context;
 }
@@ -43,7 +44,7 @@ struct context *context_find(CUcontext handle)
 void context_note_flags(struct context *context, unsigned flags)
 {
     if (flags & CONTEXT_SYNC_MEMOPS)
-        process.shared = true;
+        process_note(PROCESS_SHARED);
     if (context)
         context->sleeps = (flags & (CU_CTX_SCHED_YIELD | CU_CTX_SCHED_BLOCKING_SYNC)) != 0;
 }
@@ -69,9 +70,12 @@ struct context *context_describe(CUcontext handle, unsigned flags)
     context->per_thread = standing_stream(context, CU_STREAM_PER_THREAD, STREAM_PER_THREAD);
     context->unknown = standing_stream(context, NULL, STREAM_UNKNOWN);
     context_note_flags(context, flags);
+    int devices = 0;
+    if (driver.device_count(&devices) != CUDA_SUCCESS || devices != 1)
+        process_note_many_contexts();
     driver.device_attribute(&reads_host, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device);
     if (reads_host)
-        process.device_reads_host = true;
+        process_note(PROCESS_DEVICE_READS_HOST);
     return context;
 }
 
@@ -85,7 +89,7 @@ struct context *context_publish(struct context *context)
         context->next = contexts;
         contexts = first = context;
         alive++;
-        process.endings++; /* an event may now be another context's */
+        process_invalidate_handles(); /* an event may now be another context's */
     }
     track_unlock();
     return first;
@@ -95,8 +99,7 @@ void context_hide(struct context *context, bool hidden)
 {
     track_lock();
     context->hidden = hidden;
-    process_disturb();
-    process.endings++;
+    process_invalidate_handles();
     track_unlock();
 }
 
@@ -110,11 +113,49 @@ void context_retire(struct context *context)
             break;
         }
     }
-    process.endings++;
+    process_invalidate_handles();
     streams_forget(context);
-    books_forget(context);
+    allocations_forget(context);
     work_forget(context);
     track_unlock();
+}
+
+/* After one of these, every call in the context returns it, or may. */
+static bool is_sticky(CUresult result)
+{
+    /* By number where CUDA 12.0 lacks the name. */
+    enum {
+        CONTAINED = 226,
+        TENSOR_MEMORY_LEAK = 721
+    };
+    switch ((int)result) {
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
+    case CONTAINED:
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_LAUNCH_FAILED:
+    case TENSOR_MEMORY_LEAK:
+    case CUDA_ERROR_MPS_RPC_FAILURE:
+    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+    case CUDA_ERROR_EXTERNAL_DEVICE:
+    case CUDA_ERROR_UNKNOWN:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void context_note_error(struct context *context, CUresult result)
+{
+    if (context && is_sticky(result))
+        context->faulted = true;
 }
 
 unsigned context_count(void)
@@ -178,4 +219,18 @@ void context_leave(struct context_switch entered)
     CUcontext popped = NULL;
     if (entered.switched && (!entered.pushed || driver.context_pop(&popped) != CUDA_SUCCESS))
         driver.context_set(entered.previous);
+}
+
+CUstreamCaptureMode capture_relax(void)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (driver.exchange_capture_mode(&mode) != CUDA_SUCCESS)
+        mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    return mode;
+}
+
+void capture_restore(CUstreamCaptureMode mode)
+{
+    if (mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+        driver.exchange_capture_mode(&mode);
 }

@@ -3,10 +3,14 @@
 #ifndef ASYNCFILL_TRACK_CONTEXT_H
 #define ASYNCFILL_TRACK_CONTEXT_H
 
-#include "record/facts.h"
+#include "base/facts.h"
 
 #include <cuda.h>
 #include <stdatomic.h>
+
+enum {
+    REWRITE_ROWS_MAX = 32
+};
 
 /* Fields that end in _at hold a position in the process's sequence of submissions; see work.h. */
 struct stream {
@@ -43,7 +47,13 @@ struct context {
     struct stream_group blocking, non_blocking;
     uint64_t waited_at; /* all work up to here has ended */
     uint64_t kernel_at, reaching_at;
-    struct rewrites *rewrites;
+    _Atomic uint64_t launch_time; /* see work_take_launch_time */
+
+    /* Each belongs to the file named, and is opaque here. */
+    CUevent debt_marker;              /* order/debt.c */
+    struct route *route;              /* order/route.c; NULL unless barriers may be dropped */
+    struct engine_state *engine;      /* rewrite/engine.c; NULL unless calls may be rewritten */
+    void *rewrites[REWRITE_ROWS_MAX]; /* each row of rewrite/rewrites.def */
 };
 
 struct context *context_find(CUcontext handle);
@@ -62,6 +72,9 @@ void context_retire(struct context *context);
 
 /* Takes note of CU_CTX_ flags. `context` may be NULL. */
 void context_note_flags(struct context *context, unsigned flags);
+
+/* Remembers an error that will stay with the context, which may be NULL. */
+void context_note_error(struct context *context, CUresult result);
 
 /* How many are alive, and whether there has ever been one. */
 unsigned context_count(void);
@@ -82,6 +95,11 @@ struct context_switch {
 struct context_switch context_enter(const struct context *context);
 void context_leave(struct context_switch entered);
 
+/* Lets the thread make calls that another thread's capture would forbid; one may begin at any
+ * moment. Undo with the result. */
+CUstreamCaptureMode capture_relax(void);
+void capture_restore(CUstreamCaptureMode mode);
+
 /* The record for a stream; a null handle has none. `current` may be NULL, and then so may the
  * result. */
 struct stream *stream_find(struct context *current, CUstream handle);
@@ -98,6 +116,11 @@ void streams_forget(const struct context *context);
 static inline unsigned event_flags(bool sleeps)
 {
     return CU_EVENT_DISABLE_TIMING | (sleeps ? CU_EVENT_BLOCKING_SYNC : 0U);
+}
+
+static inline bool stream_is_known(const struct stream *stream)
+{
+    return stream && stream->kind != STREAM_UNKNOWN;
 }
 
 static inline bool stream_is_blocking(const struct stream *stream)

@@ -74,6 +74,8 @@ static void scan_relocations(struct scan *scan, struct dynamic object, const Elf
             continue;
         if (is_driver_name(name) && !is_known(name))
             suspect(scan, name);
+        if (is_api_name(name))
+            process_note(PROCESS_USES_API);
         if (is_private_loader_name(name) && !is_glibc(object))
             process_bypass("the program is linked to glibc's private ", name);
     }
@@ -105,7 +107,7 @@ static int scan_object(struct dl_phdr_info *object, size_t size, void *state)
     return 0;
 }
 
-__attribute__((noinline)) static void scan_objects(void)
+__attribute__((noinline)) void imports_scan(void)
 {
     struct scan scan = {0};
     track_lock();
@@ -134,12 +136,12 @@ static int has_changed(struct dl_phdr_info *object, size_t size, void *state)
 bool imports_are_hooked(void)
 {
     bool changed = false;
-    if (!process.bypassed && (openers || !seen_adds))
+    if (!process_has(PROCESS_BYPASSED) && (openers || !seen_adds))
         dl_iterate_phdr(has_changed, &changed);
     if (changed)
-        scan_objects();
+        imports_scan();
     if (is_opener)
         openers--;
     is_opener = false;
-    return !process.bypassed;
+    return !process_has(PROCESS_BYPASSED);
 }

@@ -16,6 +16,14 @@ void imports_opening(void);
 /* Looks at any objects loaded since the last time. False once calls may go round the hooks. */
 bool imports_are_hooked(void);
 
+/* Looks whether or not calls go round the hooks. */
+void imports_scan(void);
+
+EARLY static inline bool is_api_name(const char *name)
+{
+    return starts_with(name, "asyncfill_");
+}
+
 /* Driver functions are "cu" and a capital; cudnn, cublas and curl are not. */
 EARLY static inline bool is_driver_name(const char *name)
 {

@@ -2,7 +2,7 @@
 
 #include "base/rules.h"
 
-struct in_flight_slot in_flight_slots[IN_FLIGHT_SLOTS];
+HOT_DATA struct in_flight_slot in_flight_slots[IN_FLIGHT_SLOTS];
 atomic_uint in_flight_last_id;
 
 unsigned in_flight_elsewhere(const struct context *context)

@@ -38,11 +38,17 @@ static inline void in_flight_set(uint32_t context, unsigned weight)
     self.in_flight = weight;
 }
 
-/* Before the driver is given work, in `context` or with NULL in any. Gives the thread its id. */
-static inline void in_flight_begin(const struct context *context, enum in_flight kind)
+/* Gives the thread its id, before its first mark. */
+static inline void in_flight_join(void)
 {
     if (!self.id)
         self.id = ++in_flight_last_id;
+}
+
+/* Before the driver is given work, in `context` or with NULL in any. */
+static inline void in_flight_begin(const struct context *context, enum in_flight kind)
+{
+    in_flight_join();
     if (self.in_flight <= (unsigned)kind)
         in_flight_set(context ? context->id : 0, kind);
 }

@@ -9,20 +9,32 @@
 static char bypass_cause[256];
 static atomic_bool bypass_unsaid;
 
-struct process process;
+HOT_DATA struct process process;
 THREAD_LOCAL struct thread self;
-struct spin track_spin;
+HOT_DATA struct spin track_spin;
+
+void process_note_many_contexts(void)
+{
+    process_note(PROCESS_MANY_CONTEXTS);
+    process_invalidate_handles();
+}
+
+bool process_has_stopped(void)
+{
+    return process_has(PROCESS_BYPASSED) || (process_has(PROCESS_SHARED) && rule(SHARED_MEMORY));
+}
 
 void process_hide_addresses(void)
 {
-    process.hidden_uses = true;
-    if (process.device_reads_host)
-        process.host_pointers = true;
+    process_note(PROCESS_HIDDEN_USES);
+    if (process_has(PROCESS_DEVICE_READS_HOST))
+        process_note(PROCESS_HOST_POINTERS);
 }
 
 void process_bypass(const char *cause, const char *detail)
 {
-    if (!rule(BYPASS_WAITS) || atomic_exchange(&process.bypassed, true))
+    if (!rule(BYPASS_WAITS) ||
+        (atomic_fetch_or(&process.flags, PROCESS_BYPASSED) & PROCESS_BYPASSED))
         return;
     snprintf(bypass_cause, sizeof bypass_cause, "%s%s", cause, detail);
     bypass_unsaid = true;

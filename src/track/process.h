@@ -1,7 +1,8 @@
-/* What is known of the whole process and of the calling thread. */
+/* What is known of the whole process and of the calling thread. Only src/track writes `process`. */
 #ifndef ASYNCFILL_TRACK_PROCESS_H
 #define ASYNCFILL_TRACK_PROCESS_H
 
+#include "base/hot.h"
 #include "base/spin.h"
 
 #include <stdatomic.h>
@@ -9,23 +10,34 @@
 #include <stdint.h>
 
 /* Once set, a flag stays set: nothing tells us when its cause has gone. */
+enum process_flag {
+    PROCESS_BYPASSED = 1 << 0,       /* some calls may reach the driver unseen */
+    PROCESS_SHARED = 1 << 1,         /* someone outside a context can see its memory */
+    PROCESS_PRINTF_SIZED = 1 << 2,   /* the program relies on device printf */
+    PROCESS_EXITING = 1 << 3,        /* nobody is left to pay a debt */
+    PROCESS_FORKED = 1 << 4,         /* the child of a process that had a context */
+    PROCESS_ALWAYS_REACHED = 1 << 5, /* any kernel may reach memory that the host sees */
+    PROCESS_HOST_POINTERS = 1 << 6,  /* the device was given an address of ordinary host memory */
+    PROCESS_HIDDEN_USES = 1 << 7,    /* any kernel may reach more than its arguments show */
+    PROCESS_POOLS = 1 << 8,          /* the program allocates or frees in stream order */
+    PROCESS_FREE_MEMORY_ASKED = 1 << 9,
+    PROCESS_BUFFER_IDS = 1 << 10,         /* the program asked for one */
+    PROCESS_DEPENDENT_LAUNCHES = 1 << 11, /* its kernels may start before their predecessors end */
+    PROCESS_DEVICE_READS_HOST = 1 << 12,  /* HMM or ATS */
+    PROCESS_DEBTS = 1 << 13,              /* a wait has been skipped */
+    PROCESS_HOLDS = 1 << 14,              /* a rewrite has held something back from the driver */
+    PROCESS_ROUTED = 1 << 15,             /* a barrier may have been dropped */
+    PROCESS_PADDED = 1 << 16,             /* an allocation may have been padded */
+    PROCESS_MANY_CONTEXTS = 1 << 17,      /* there may be more than one device's primary context */
+    PROCESS_USES_API = 1 << 18,           /* so it may ask for a thread's current stream */
+    PROCESS_RETIRED = 1 << 19,            /* most calls are no longer tracked; see hook/slots.h */
+};
+
 struct process {
-    _Atomic uint64_t disturbances; /* see process_disturb */
-    atomic_uint endings;        /* of streams and contexts: records found before one may be stale */
-    atomic_bool bypassed;       /* some calls may reach the driver unseen */
-    atomic_bool shared;         /* someone outside a context can see its memory */
-    atomic_bool printf_sized;   /* the program relies on device printf */
-    atomic_bool exiting;        /* nobody is left to pay a debt */
-    atomic_bool forked;         /* the child of a process that had a context */
-    atomic_bool always_reached; /* any kernel may reach memory that the host sees */
-    atomic_bool host_pointers;  /* the device was given an address of ordinary host memory */
-    atomic_bool hidden_uses;    /* any kernel may reach memory that its arguments do not show */
-    atomic_bool pools;          /* the program allocates or frees in stream order */
-    atomic_bool budgets;        /* the program asked how much memory is free */
-    atomic_bool tells_apart;    /* the program asked for a buffer ID */
-    atomic_bool dependent_launch; /* the program lets kernels start before their predecessors end */
-    atomic_bool device_reads_host; /* HMM or ATS */
-    atomic_uint captures;          /* open now */
+    _Atomic uint64_t generation;   /* see process_invalidate */
+    atomic_uint handle_generation; /* a stream or context found in an earlier one may be gone */
+    atomic_uint flags;
+    atomic_uint captures; /* open now */
 };
 
 struct thread {
@@ -35,9 +47,6 @@ struct thread {
     void *last_stream;   /* the blocking stream that it last submitted to */
     void *chosen_stream; /* the one set through the API, which goes first */
 };
-
-/* On the shortest path of a launch, and so placed together. */
-#define HOT __attribute__((hot))
 
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
@@ -58,11 +67,42 @@ static inline void track_unlock(void)
     spin_unlock(&track_spin);
 }
 
-/* Something has happened after which more of the same work is news again; see hook/express.h. */
-static inline void process_disturb(void)
+/* Whether any of the flags is set. */
+static inline bool process_has(unsigned flags)
 {
-    process.disturbances++;
+    return (process.flags & flags) != 0;
 }
+
+static inline void process_note(unsigned flags)
+{
+    if (flags & ~process.flags)
+        process.flags |= flags;
+}
+
+/* Begins a new generation. Within one, work that repeats what is already tracked need not be
+ * tracked again; see hook/memo.h. */
+static inline void process_invalidate(void)
+{
+    process.generation++;
+}
+
+/* The same, when a stream or context ends or a context appears. */
+static inline void process_invalidate_handles(void)
+{
+    process.handle_generation++;
+    process_invalidate();
+}
+
+static inline void process_count_captures(int change)
+{
+    process.captures += (unsigned)change;
+}
+
+void process_note_many_contexts(void);
+
+/* Whether no more calls will be rewritten. A rewrite that has already met its preconditions asks
+ * again after it has left its trace, so that one of the two threads sees the other. */
+bool process_has_stopped(void);
 
 /* Any address may have been sent to the device unseen. */
 void process_hide_addresses(void);

@@ -16,17 +16,18 @@ struct stream *stream_find(struct context *current, CUstream handle)
     static THREAD_LOCAL struct {
         struct stream *stream;
         CUstream handle;
-        unsigned endings;
+        unsigned handle_generation;
     } last;
     if (handle == CU_STREAM_LEGACY)
         return current ? &current->legacy : NULL;
     if (handle == CU_STREAM_PER_THREAD)
         return current ? &current->per_thread : NULL;
-    if (!last.stream || last.handle != handle || last.endings != process.endings) {
+    if (!last.stream || last.handle != handle ||
+        last.handle_generation != process.handle_generation) {
         track_lock();
         last.stream = tree_find(&streams, (uintptr_t)handle);
         last.handle = handle;
-        last.endings = process.endings;
+        last.handle_generation = process.handle_generation;
         track_unlock();
     }
     if (last.stream)
@@ -48,8 +49,7 @@ static void remove_locked(struct stream *stream)
     tree_remove(&streams, (uintptr_t)stream->handle);
     stream->next_spare = spare;
     spare = stream;
-    process.endings++;
-    process_disturb();
+    process_invalidate_handles();
 }
 
 struct stream *stream_add(struct context *context, CUstream handle, bool blocking)

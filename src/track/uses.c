@@ -1,6 +1,7 @@
 #include "track/uses.h"
 
 #include "base/driver.h"
+#include "base/options.h"
 #include "base/tree.h"
 #include "track/addresses.h"
 #include "track/process.h"
@@ -11,7 +12,8 @@
 /* A parameter block is at most 32,764 bytes. */
 enum {
     PARAMETERS_MAX = 32764,
-    WIDE_MAX = 128
+    WIDE_MAX = 128,
+    READ_LAUNCHES = 1024 /* after each write that could gain from it */
 };
 
 /* The parameters of one kernel that are wide enough to hold an address, or half of one. */
@@ -28,32 +30,34 @@ struct function {
 };
 
 static struct tree functions; /* by handle */
+static atomic_int reads_left = READ_LAUNCHES;
 
-static void add(struct uses *uses, const struct place *place, struct use use)
+static void add(struct uses *uses, const struct region *region, struct use use)
 {
-    uses->visible |= place_is_visible(place);
-    uses->escaped |= place->escaped;
+    uses->visible |= region_is_visible(region);
+    uses->escaped |= region->escaped;
     if (uses->count == USES_MAX)
         uses->unreadable = true;
     else
         uses->list[uses->count++] = use;
 }
 
-void uses_add_bytes(struct uses *uses, const struct place *place, uint64_t address, uint64_t bytes)
+void uses_add_bytes(struct uses *uses, const struct region *region, uint64_t address,
+                    uint64_t bytes)
 {
-    if (place->kind == MEMORY_PAGEABLE)
+    if (region->kind == MEMORY_PAGEABLE)
         return;
     /* Kernels name symbols without being handed them. */
-    if (!place->context || place->kind == MEMORY_SYMBOL)
+    if (!region->context || region->kind == MEMORY_SYMBOL)
         uses->unreadable = true;
-    add(uses, place, (struct use){address, address + bytes, place->begin, address});
+    add(uses, region, (struct use){address, address + bytes, region->begin, address});
 }
 
 static void add_pointer(uint64_t address, void *state)
 {
     struct uses *uses = state;
-    struct place found[2];
-    size_t count = books_reached(address, found);
+    struct region found[2];
+    size_t count = allocations_reached(address, found);
     for (size_t i = 0; i < count; i++)
         add(uses, &found[i], (struct use){found[i].begin, found[i].end, found[i].begin, address});
     if (!count && !uses->unreadable)
@@ -115,7 +119,7 @@ static void read_bytes(struct uses *uses, const void *bytes, size_t size)
 {
     addresses_notice_host(bytes, size);
     if (uses && size == sizeof(uint32_t))
-        uses->unreadable |= address_half_is_booked(bytes);
+        uses->unreadable |= address_half_is_known(bytes);
     else if (uses)
         addresses_scan(bytes, size, add_pointer, uses);
 }
@@ -161,8 +165,33 @@ void uses_read_launch(struct uses *uses, CUfunction function, void **parameters,
         return;
     if (uses)
         uses->unreadable = true;
-    if (process.device_reads_host)
-        process.host_pointers = true;
+    if (process_has(PROCESS_DEVICE_READS_HOST))
+        process_note(PROCESS_HOST_POINTERS);
+}
+
+void uses_expect_write(void)
+{
+    atomic_store_explicit(&reads_left, READ_LAUNCHES, memory_order_relaxed);
+}
+
+bool uses_are_wanted(const struct stream *stream)
+{
+    return option(OPTION_MODE) >= MODE_OVERLAP && reads_left > 0 &&
+           (stream->lane >= 0 || allocations_visible());
+}
+
+bool uses_take_turn(const struct stream *stream)
+{
+    if (!uses_are_wanted(stream))
+        return false;
+    atomic_store_explicit(&reads_left, reads_left - 1, memory_order_relaxed);
+    return true;
+}
+
+bool uses_watch_host_pointers(void)
+{
+    return process_has(PROCESS_DEVICE_READS_HOST) && !process_has(PROCESS_HOST_POINTERS) &&
+           rewriting();
 }
 
 void uses_forget_functions(void)

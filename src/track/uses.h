@@ -2,7 +2,7 @@
 #ifndef ASYNCFILL_TRACK_USES_H
 #define ASYNCFILL_TRACK_USES_H
 
-#include "track/books.h"
+#include "track/allocations.h"
 
 enum {
     USES_MAX = 64
@@ -31,11 +31,23 @@ static inline void uses_start(struct uses *uses, enum user user)
     uses->count = 0;
 }
 
-void uses_add_bytes(struct uses *uses, const struct place *place, uint64_t address, uint64_t bytes);
+void uses_add_bytes(struct uses *uses, const struct region *region, uint64_t address,
+                    uint64_t bytes);
 
 /* Reads a launch's parameters, in either of the driver's two forms. With no `uses`, it only looks
  * for host pointers. */
 void uses_read_launch(struct uses *uses, CUfunction function, void **parameters, void **extra);
+
+/* Reading parameters costs a few percent of a launch. So they are read only where a mode has use
+ * for them, and for a while after a write that could gain from it. */
+void uses_expect_write(void);
+bool uses_are_wanted(const struct stream *stream);
+
+/* The same question, for a launch that will then be read. */
+bool uses_take_turn(const struct stream *stream);
+
+/* Whether every launch must be searched for host pointers. */
+bool uses_watch_host_pointers(void);
 
 /* Function handles may be reused once a module is unloaded. */
 void uses_forget_functions(void);

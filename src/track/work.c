@@ -1,16 +1,21 @@
 #include "track/work.h"
 
+#include "base/clock.h"
 #include "base/rules.h"
-#include "track/books.h"
+#include "track/allocations.h"
 #include "track/in_flight.h"
 #include "track/process.h"
 
+enum {
+    TIME_WANTED = 1
+};
+
 static _Atomic uint64_t position; /* written under the lock */
 static uint64_t unplaced_at;      /* the latest work whose stream is not known */
-static uint64_t doubt_at;
+static uint64_t hazard_at;
 static uint64_t ours_at;
 static uint64_t opaque_at;
-static enum reason doubt;
+static enum reason hazard;
 static struct {
     uint32_t thread, context;
 } submitter;
@@ -48,10 +53,12 @@ static void note_in_stream(struct stream *stream, struct work *work, uint64_t no
     group->submitted_at = stream->submitted_at = now;
     if (work->kernel)
         context->kernel_at = group->kernel_at = now;
+    if (work->kernel && context->launch_time == TIME_WANTED)
+        atomic_store_explicit(&context->launch_time, clock_ns(), memory_order_relaxed);
     if (work->reaching)
         context->reaching_at = now;
     if (is_another_submitter(context))
-        work->doubt = REASON_THREADS;
+        work->hazard = REASON_THREADS;
     submitter.thread = self.id;
     submitter.context = context->id;
 }
@@ -65,24 +72,24 @@ uint64_t work_submitted(struct stream *stream, struct work work)
     if (!stream || stream->kind == STREAM_UNKNOWN)
         unplaced_at = now;
     if (!work.routine)
-        process_disturb();
+        process_invalidate();
     if (work.ours)
         ours_at = now;
     if (work.opaque)
         opaque_at = now;
-    if (work.doubt) {
-        doubt = work.doubt;
-        doubt_at = now;
+    if (work.hazard) {
+        hazard = work.hazard;
+        hazard_at = now;
     }
     track_unlock();
     return now;
 }
 
-void work_doubt(enum reason reason)
+void work_note_hazard(enum reason reason)
 {
     track_lock();
-    doubt = reason;
-    doubt_at = advance();
+    hazard = reason;
+    hazard_at = advance();
     track_unlock();
 }
 
@@ -127,30 +134,35 @@ void work_waited(struct context *context, struct stream *stream, uint64_t from)
     track_unlock();
 }
 
+uint64_t work_take_launch_time(struct context *context)
+{
+    return atomic_exchange_explicit(&context->launch_time, TIME_WANTED, memory_order_relaxed);
+}
+
 void work_forget(const struct context *context)
 {
     if (submitter.context == context->id)
         submitter.thread = 0;
 }
 
-static enum reason doubt_of(const struct context *context, bool in_flight)
+static enum reason hazard_of(const struct context *context, bool in_flight)
 {
-    if (doubt_at > context->waited_at)
-        return doubt;
+    if (hazard_at > context->waited_at)
+        return hazard;
     if (in_flight || is_another_submitter(context))
         return REASON_THREADS;
     if (context->kernel_at <= context->waited_at)
         return REASON_NONE;
-    if (process.host_pointers && rule(HOST_POINTERS))
+    if (process_has(PROCESS_HOST_POINTERS) && rule(HOST_POINTERS))
         return REASON_HOST_POINTER;
-    if (process.always_reached || books_escaped_visible())
+    if (process_has(PROCESS_ALWAYS_REACHED) || allocations_escaped_visible())
         return REASON_VISIBLE;
-    if (context->reaching_at > context->waited_at && books_visible() && rule(VISIBLE_MEMORY))
+    if (context->reaching_at > context->waited_at && allocations_visible() && rule(VISIBLE_MEMORY))
         return REASON_VISIBLE;
     return REASON_NONE;
 }
 
-struct outlook work_outlook(const struct context *context, const struct stream *stream)
+struct pending work_pending(const struct context *context, const struct stream *stream)
 {
     track_lock();
     bool unplaced = unplaced_at > context->waited_at;
@@ -159,9 +171,10 @@ struct outlook work_outlook(const struct context *context, const struct stream *
     unsigned in_flight = in_flight_elsewhere(context);
     bool visible =
         in_flight >= IN_FLIGHT_VISIBLE ||
-        (in_flight && (process.always_reached || process.host_pointers || books_escaped_visible()));
-    struct outlook outlook = {
-        .doubt = doubt_of(context, in_flight),
+        (in_flight && (process_has(PROCESS_ALWAYS_REACHED) || process_has(PROCESS_HOST_POINTERS) ||
+                       allocations_escaped_visible()));
+    struct pending pending = {
+        .hazard = hazard_of(context, in_flight),
         .idle = !unplaced && !in_flight && !context->blocking.busy && !context->non_blocking.busy,
         .non_blocking_busy =
             context->non_blocking.busy || ((unplaced || in_flight) && context->had_non_blocking),
@@ -169,15 +182,16 @@ struct outlook work_outlook(const struct context *context, const struct stream *
         .after_kernel = context->kernel_at == now && context->legacy.submitted_at == now &&
                         is_busy(&context->legacy),
         .opaque_unfinished = opaque_at > context->waited_at,
-        .reaching_unfinished = visible || context->reaching_at > context->waited_at ||
-                               (context->kernel_at > context->waited_at && books_escaped_visible()),
+        .reaching_unfinished =
+            visible || context->reaching_at > context->waited_at ||
+            (context->kernel_at > context->waited_at && allocations_escaped_visible()),
         .visible_in_flight = visible || in_flight >= IN_FLIGHT_UPLOAD,
         .ours_unfinished = ours_at > context->waited_at,
     };
-    outlook.non_blocking_may_poll =
-        outlook.non_blocking_busy &&
-        (unplaced || outlook.opaque_unfinished ||
+    pending.non_blocking_may_poll =
+        pending.non_blocking_busy &&
+        (unplaced || pending.opaque_unfinished ||
          context->non_blocking.kernel_at > context->non_blocking.waited_at);
     track_unlock();
-    return outlook;
+    return pending;
 }

@@ -7,8 +7,8 @@
 #include "track/context.h"
 
 struct work {
-    enum reason doubt; /* why it is not on the short list, or REASON_NONE */
-    bool routine;      /* forwarded work of the commonest kinds, which is no disturbance */
+    enum reason hazard; /* how the host could tell that it has not ended, or REASON_NONE */
+    bool routine;       /* forwarded work of the commonest kinds, which begins no generation */
     bool kernel;
     bool reaching; /* a kernel that may reach pinned or managed memory, if there is any */
     bool opaque;   /* it may run host code */
@@ -25,13 +25,17 @@ uint64_t work_position(void);
 void work_waited(struct context *context, struct stream *stream, uint64_t position);
 
 /* Keeps waits until the next full one, in every context. */
-void work_doubt(enum reason reason);
+void work_note_hazard(enum reason reason);
+
+/* When the first kernel since the last call of this was launched, by clock_ns(); long ago if that
+ * is not known. Other launches never read the clock. */
+uint64_t work_take_launch_time(struct context *context);
 
 /* For context_retire, with the lock held. */
 void work_forget(const struct context *context);
 
-struct outlook {
-    enum reason doubt;          /* why the host could tell that unfinished work has not ended */
+struct pending {
+    enum reason hazard;         /* why the host could tell that unfinished work has not ended */
     bool idle;                  /* nothing is unfinished */
     bool non_blocking_busy;     /* some of it may be outside the legacy stream's barrier */
     bool non_blocking_may_poll; /* and that is more than copies and memsets */
@@ -44,6 +48,6 @@ struct outlook {
 };
 
 /* The context's unfinished work, as the calling thread sees it. `stream` may be NULL. */
-struct outlook work_outlook(const struct context *context, const struct stream *stream);
+struct pending work_pending(const struct context *context, const struct stream *stream);
 
 #endif

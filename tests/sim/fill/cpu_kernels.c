@@ -28,7 +28,7 @@ size_t cpu_kernel_parameter_size(enum fill_kernel kernel)
         [FILL_KERNEL_BATCH_SMALL] = FILL_BATCH_BYTES_SMALL,
         [FILL_KERNEL_BATCH_LARGE] = FILL_BATCH_BYTES_LARGE,
         [FILL_KERNEL_OPEN_BOX] = sizeof(struct fill_open_job),
-        [FILL_KERNEL_POKE] = sizeof(struct fill_poke_job),
+        [FILL_KERNEL_DEPENDENT] = sizeof(struct fill_dependent_job),
         [FILL_KERNEL_POST] = sizeof(struct fill_post_job),
     };
     return sizes[kernel];
@@ -46,8 +46,8 @@ void cpu_kernel_run_block(enum fill_kernel kernel, const void *parameters, uint3
             fill_line_thread(line, (const uint32_t *)(line + 1), block, thread);
         else if (kernel <= FILL_KERNEL_BOX_LARGE)
             fill_box_thread(box, (const uint32_t *)(box + 1), block, thread);
-        else if (kernel == FILL_KERNEL_POKE)
-            fill_poke_thread(parameters, thread);
+        else if (kernel == FILL_KERNEL_DEPENDENT)
+            fill_dependent_thread(parameters, thread);
         else
             fill_batch_thread(parameters, block, thread);
     }

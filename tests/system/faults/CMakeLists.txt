@@ -1,11 +1,9 @@
 # The library again, with its host allocations passing through failing_host.c. The objects are
 # those of a build without link-time optimisation, which would get round the wrapping.
-add_library(asyncfill_failing SHARED failing_host.c $<TARGET_OBJECTS:asyncfill_droppable>)
-set_target_properties(asyncfill_failing PROPERTIES OUTPUT_NAME asyncfill C_VISIBILITY_PRESET hidden
+asyncfill_add_preload(asyncfill_failing asyncfill_droppable failing_host.c)
+set_target_properties(asyncfill_failing PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(asyncfill_failing PRIVATE asyncfill_api asyncfill_record)
-target_link_options(asyncfill_failing PRIVATE
-  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap,--exclude-libs,ALL,-z,now)
+target_link_options(asyncfill_failing PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap)
 
 # The suite chooses the driver through LD_LIBRARY_PATH.
 add_executable(faults_program program/failing.c program/interleaving.c program/main.c

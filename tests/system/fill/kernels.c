@@ -43,11 +43,11 @@ START_TEST(copies_and_tiny_writes_follow_earlier_work)
     for (size_t i = 0; i < case_count(200); i++) {
         bool tiny = i % 2 && has_tiny;
         struct fill_case c;
-        case_line(&c, case_below(8), 1 + case_below(tiny ? FILL_POKE_MAX : FILL_VALUE_MAX), 1);
+        case_line(&c, case_below(8), 1 + case_below(tiny ? FILL_DEPENDENT_MAX : FILL_VALUE_MAX), 1);
         unsigned char *tail = memory + (size - c.size) / 4 * 4;
         OK(fill_by_kernel(module, &poison, NULL));
-        OK((tiny ? fill_poke : fill_copy_by_kernel)(module, (CUdeviceptr)tail + c.shape.dst,
-                                                    c.value, c.shape.width, NULL));
+        OK((tiny ? fill_dependent : fill_copy_by_kernel)(module, (CUdeviceptr)tail + c.shape.dst,
+                                                         c.value, c.shape.width, NULL));
         case_check(&c, device_read(tail, c.size));
     }
 }

@@ -5,7 +5,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 asyncfill_add_suite(test_hook probe_output.c test_binary.c test_lifetime.c test_loader.c
                     test_lookups.c test_routes.c)
-add_dependencies(test_hook asyncfill asyncfill_unoptimised sim_driver sim_driver_12 sim_driver_old)
+add_dependencies(test_hook asyncfill asyncfill_droppable sim_driver sim_driver_12 sim_driver_old)
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=")
   target_compile_definitions(test_hook PRIVATE SANITIZED)
 endif()

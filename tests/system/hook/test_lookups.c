@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* Without optimisation, the compiler makes no tail calls of its own accord. */
-static const char *const builds[] = {LIBRARY, "tests/unoptimised/libasyncfill.so"};
+/* The second has unoptimised hooks, where the compiler makes no tail calls of its own accord. */
+static const char *const builds[] = {LIBRARY, "tests/droppable/libasyncfill.so"};
 static const char *const drivers[] = {"tests/sim", "tests/sim/12", "tests/sim/old"};
 
 START_TEST(next_is_relative_to_the_caller)

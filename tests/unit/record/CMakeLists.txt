@@ -2,7 +2,7 @@ asyncfill_add_suite(test_record_patterns test_patterns.c)
 target_link_libraries(test_record_patterns PRIVATE asyncfill_record_shared)
 
 asyncfill_add_suite(test_record_unwind test_unwind.c)
-target_link_libraries(test_record_unwind PRIVATE asyncfill_record)
+target_link_libraries(test_record_unwind PRIVATE asyncfill_recorder)
 target_compile_options(test_record_unwind PRIVATE -O2 -fomit-frame-pointer)
 
 if(NOT TARGET asyncfill_report)
@@ -11,7 +11,7 @@ endif()
 
 # Drives the recorder with made-up calls on a made-up clock, and reads the record back.
 add_library(record_script STATIC script.c)
-target_link_libraries(record_script PUBLIC asyncfill_record asyncfill_report test_harness)
+target_link_libraries(record_script PUBLIC asyncfill_recorder asyncfill_report test_harness)
 target_link_options(record_script PUBLIC LINKER:--wrap=clock_gettime)
 target_compile_options(record_script PUBLIC -g -fno-optimize-sibling-calls)
 

@@ -15,13 +15,13 @@ enum {
 
 static const char *const kind_keys[] = {
 #define KIND(id, key, label) key,
-#include "record/kinds.def"
+#include "base/kinds.def"
 #undef KIND
 };
 
 static const struct outcome reasons[] = {
 #define REASON(id, key, text) {key, text, 0},
-#include "record/reasons.def"
+#include "base/reasons.def"
 #undef REASON
 };
 

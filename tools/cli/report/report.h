@@ -2,7 +2,7 @@
 #ifndef ASYNCFILL_REPORT_REPORT_H
 #define ASYNCFILL_REPORT_REPORT_H
 
-#include "record/facts.h"
+#include "base/facts.h"
 #include "record/pattern.h"
 #include "report/callsite.h"
 #include "report/reader.h"

@@ -103,7 +103,9 @@ struct gpu gpu_create(CUdevice device)
 CUstream stream_new(unsigned flags)
 {
     CUstream stream = NULL;
+    in_progress = "cuStreamCreate";
     MUST(cuStreamCreate(&stream, flags));
+    in_progress = "";
     return stream;
 }
 

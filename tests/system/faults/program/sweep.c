@@ -64,16 +64,18 @@ void sweep_thin_out(void)
     thinned = true;
 }
 
-/* The library forwards the program's calls from one place, which cuInit gives away, except for
- * repeated launches and memsets. */
+/* The library forwards the program's calls from one place, except on its fast paths. Making a
+ * context, which it never does for itself, gives that away. */
 bool is_own_call(const char *symbol, const void *caller)
 {
     static const void *_Atomic forwarder;
-    if (strcmp(symbol, "cuInit") == 0)
-        forwarder = caller;
     Dl_info object;
-    return caller != forwarder && strcmp(symbol, call_in_progress()) != 0 &&
-           dladdr(caller, &object) && strstr(object.dli_fname, "/libasyncfill.so");
+    if (!dladdr(caller, &object) || !strstr(object.dli_fname, "/libasyncfill.so"))
+        return false;
+    if (strcmp(symbol, "cuInit") == 0 || strcmp(symbol, "cuDevicePrimaryCtxRetain") == 0 ||
+        strncmp(symbol, "cuCtxCreate", strlen("cuCtxCreate")) == 0)
+        forwarder = caller;
+    return caller != forwarder && strcmp(symbol, call_in_progress()) != 0;
 }
 
 static unsigned number_in(const char *variable)

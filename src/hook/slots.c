@@ -1,0 +1,156 @@
+#include "hook/slots.h"
+
+#include "base/options.h"
+#include "hook/loader.h"
+#include "hook/start.h"
+#include "hook/stubs.h"
+#include "order/debt.h"
+#include "order/flush.h"
+#include "record/record.h"
+#include "track/imports.h"
+#include "track/process.h"
+
+#include <dlfcn.h>
+
+struct slot slots[STUB_SLOTS];
+
+const void *_Atomic hook_aims[STUB_SLOTS] = {
+#define ENTRY(...) hook_dispatch_stub,
+#define TWINS(...) hook_dispatch_stub, hook_dispatch_stub,
+#define GETTER(name) hook_dispatch_stub,
+#include "hook/entries.def"
+};
+
+static const void *const fast_stubs[] = {
+    hook_dispatch_stub,
+#define FAST_PATH(id, name) name##_stub,
+#include "hook/fast_paths.def"
+};
+
+static struct spin aiming;
+static atomic_uint wrapped; /* slots given out after those of the rows */
+
+/* It gives tracking nothing to learn, and matters only to a debt, a kept block or the log. */
+static bool is_passive(const struct entry *entry)
+{
+    return entry->handler == &plain_handler && !entry->traits && !calls_detailed &&
+           (entry->effect == EFFECT_NONE || entry->effect == EFFECT_FOLLOWS ||
+            entry->effect == EFFECT_OBSERVES);
+}
+
+static bool is_needed(const struct entry *entry)
+{
+    enum need needs = entry->handler->needs;
+    return needs == NEEDED_ALWAYS || (needs == NEEDED_IF_PADDED && process_has(PROCESS_PADDED));
+}
+
+static const void *aim_for(const struct entry *entry, const void *target)
+{
+    enum fast_path path = entry->traits >> FAST_SHIFT & FIELD_MASK;
+    if (!hook_active)
+        return target;
+    bool matters = record_wants(entry->kind);
+    if (process_has(PROCESS_RETIRED) && !is_needed(entry))
+        matters |= entry->handler->needs == NEEDED_AT_PADDING && process_has(PROCESS_PADDED);
+    else if (is_passive(entry)) /* a synchronise may be skipped only if no call returned a fault */
+        matters |= process_has(PROCESS_DEBTS | PROCESS_HOLDS) || option(OPTION_SKIP_SYNCS);
+    else
+        return fast_stubs[calls_detailed && entry->kind != KIND_LAUNCH ? FAST_NONE : path];
+    return matters ? fast_passive_stub : target;
+}
+
+/* A stub may be called as soon as it has either its aim or its target. Nothing is aimed twice while
+ * the hooks are inactive, and then a fork would not reset the lock. */
+static void assign(size_t index, const struct entry *entry, void *target)
+{
+    bool locks = hook_active;
+    if (locks)
+        spin_lock(&aiming);
+    if (!hook_aims[index])
+        hook_aims[index] = hook_dispatch_stub;
+    slots[index].entry = entry;
+    slots[index].target = target;
+    hook_aims[index] = aim_for(entry, target);
+    if (locks)
+        spin_unlock(&aiming);
+}
+
+/* It leads to whatever the program would have been linked to without us. */
+void *slot_bind(unsigned index)
+{
+    void *target = loader_symbol(RTLD_NEXT, entries[index].name);
+    bool started = hook_start(!target);
+    if (started && !target)
+        target = entry_address(&entries[index]);
+    dlerror();
+    if (started && target)
+        assign(index, &entries[index], target);
+    return target;
+}
+
+/* Two threads may spend two slots on one function. */
+void *slot_wrap(const struct entry *entry, void *target)
+{
+    if (!target || is_our_stub(target) || (entry && !entry->handler))
+        return target;
+    if (!entry)
+        entry = &unknown_entry;
+    size_t index = entry_count;
+    size_t used = entry_count + wrapped;
+    while (index < used && index < STUB_SLOTS &&
+           (slots[index].target != target || slots[index].entry != entry))
+        index++;
+    if (index == used && (index = entry_count + wrapped++) < STUB_SLOTS)
+        assign(index, entry, target);
+    if (index < STUB_SLOTS)
+        return (void *)(hook_stubs + index * STUB_BYTES);
+    process_bypass("too many driver functions were looked up", "");
+    return target;
+}
+
+/* A dropped barrier would have to be answered for, and the API's current stream followed. */
+static bool may_retire(void)
+{
+    return process_has_stopped() && !calls_detailed &&
+           !process_has(PROCESS_RETIRED | PROCESS_ROUTED | PROCESS_USES_API);
+}
+
+__attribute__((noinline)) static void try_to_retire(struct call *call)
+{
+    if (!debt_is_over())
+        return;
+    imports_scan();
+    if (!may_retire())
+        return;
+    flush(call, FLUSH_HELD);
+    if (rewriting())
+        process_explain_bypass();
+    process_note(PROCESS_RETIRED);
+}
+
+void slots_update(struct call *call)
+{
+    static HOT_DATA atomic_uint aimed_for;
+    const unsigned causes = PROCESS_DEBTS | PROCESS_HOLDS | PROCESS_RETIRED;
+    if (may_retire() && context_ever_seen())
+        try_to_retire(call);
+    if ((process.flags & causes) == aimed_for)
+        return;
+    spin_lock(&aiming);
+    unsigned flags = process.flags & causes;
+    for (size_t index = 0; index < entry_count + wrapped && index < STUB_SLOTS; index++)
+        if (slots[index].target)
+            hook_aims[index] = aim_for(slots[index].entry, slots[index].target);
+    aimed_for = flags;
+    spin_unlock(&aiming);
+}
+
+void slots_forked(void)
+{
+    spin_unlock(&aiming);
+}
+
+bool is_our_stub(const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)hook_stubs < (uintptr_t)STUB_SLOTS * STUB_BYTES;
+}

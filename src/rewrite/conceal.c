@@ -1,0 +1,70 @@
+/* Gives the answers and errors that the driver would have, had no block been kept or padded. */
+#include "base/rules.h"
+#include "order/order.h"
+#include "rewrite/rewrite.h"
+#include "track/process.h"
+
+/* Never mapped, so the driver answers for it as it would for a freed block. */
+enum {
+    NOWHERE = 0x1000
+};
+
+static bool refuses(const struct region *region, uint64_t address, uint64_t bytes)
+{
+    return region->kept || (region->padded && !region_holds(region, address, bytes));
+}
+
+static bool is_refused(const struct call *call)
+{
+    const struct copy *copy = &call->copy;
+    const struct memset *memset = &call->memset;
+    if (call->operation == OPERATION_FREE)
+        return call->release.region.kept && rule(KEPT_CONCEALED);
+    if (call->operation == OPERATION_MEMSET)
+        return refuses(&memset->region, call->facts.dst,
+                       memset->extent == UINT64_MAX ? 1 : memset->extent);
+    return refuses(&copy->dst.region, copy->dst.address, copy->dst.extent) ||
+           refuses(&copy->src.region, copy->src.address, copy->src.extent);
+}
+
+enum reason conceal_screen(const struct call *call)
+{
+    bool may_show = call->operation == OPERATION_POINTER_QUERY
+                        ? process_has(PROCESS_HOLDS | PROCESS_PADDED)
+                        : is_refused(call);
+    return may_show ? REASON_NONE : REASON_UNRELATED;
+}
+
+static void correct(CUpointer_attribute attribute, uint64_t *answer, const struct region *region,
+                    uint64_t address)
+{
+    if (answer && attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE && region->padded &&
+        *answer == region->end - region->begin + 1)
+        --*answer;
+    if (answer && attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && region->kept &&
+        *answer == NOWHERE)
+        *answer = address;
+}
+
+static CUresult ask(struct call *call)
+{
+    const struct pointer_query *query = &call->query;
+    uint64_t *argument = &call->arguments->word[query->address_at];
+    uint64_t address = *argument;
+    struct region region = {0};
+    if (allocations_find(address, &region) && rule(KEPT_CONCEALED) &&
+        (region.kept || address == region.end))
+        *argument = NOWHERE;
+    CUresult result = order_forward(call);
+    *argument = address;
+    for (unsigned i = 0; result == CUDA_SUCCESS && i < query->count; i++)
+        correct(query->attributes[i], query->answers[i], &region, address);
+    return result;
+}
+
+enum reason conceal_attempt(struct call *call)
+{
+    bool asks = call->operation == OPERATION_POINTER_QUERY;
+    call_serve(call, asks ? ask(call) : CUDA_ERROR_INVALID_VALUE);
+    return call->operation == OPERATION_FREE ? REASON_INVALID : REASON_NONE;
+}

@@ -1,0 +1,309 @@
+#include "track/allocations.h"
+
+#include "base/driver.h"
+#include "base/rules.h"
+#include "base/tree.h"
+#include "track/process.h"
+#include "track/work.h"
+
+#include <stdlib.h>
+
+static const struct region pageable = {.kind = MEMORY_PAGEABLE, .begin = 1, .end = UINT64_MAX};
+
+struct record {
+    struct region region;
+    uint64_t written_at;   /* the latest copy to it, if it is pinned */
+    struct bounds written; /* by that one and those that were unfinished before it */
+};
+
+static struct tree records; /* by where they begin */
+static _Atomic uint64_t least = UINT64_MAX;
+static _Atomic uint64_t most;
+static _Atomic uint64_t device_least = UINT64_MAX;
+static _Atomic uint64_t device_most;
+static atomic_uint visible;
+static _Atomic uint64_t escapes;
+static atomic_uint escaped;
+static atomic_uint escaped_visible;
+static atomic_uint unloads;
+static _Atomic uint64_t padding;
+
+/* The driver packs small allocations at 512 bytes and larger ones into 2 MiB pages. */
+uint64_t padding_cost(uint64_t bytes)
+{
+    const uint64_t page = 2 << 20;
+    if (bytes < page / 32)
+        return 512;
+    return bytes < page ? bytes : page;
+}
+
+/* Adds the region to the totals, or with -1, takes it out. */
+static void tally(const struct region *region, int sign)
+{
+    if (region_is_visible(region))
+        visible += (unsigned)sign;
+    if (region->escaped)
+        escaped += (unsigned)sign;
+    if (region->escaped && region_is_visible(region))
+        escaped_visible += (unsigned)sign;
+    if (region->padded)
+        padding += (uint64_t)sign * padding_cost(region->end - region->begin);
+}
+
+static struct region *at_or_below(uint64_t address)
+{
+    return tree_floor(&records, address);
+}
+
+static void drop(struct region *record)
+{
+    process_invalidate();
+    tally(record, -1);
+    tree_remove(&records, record->begin);
+    free(record);
+}
+
+void allocations_add(const struct region *region)
+{
+    struct record *record = malloc(sizeof *record);
+    track_lock();
+    for (struct region *old; (old = at_or_below(region->end - 1)) && old->end > region->begin;)
+        drop(old);
+    if (record && tree_insert(&records, region->begin, record)) {
+        *record = (struct record){.region = *region};
+        record->region.unloads = unloads;
+        tally(region, 1);
+    } else {
+        free(record);
+        process_bypass("out of host memory", "");
+    }
+    if (region->begin < least)
+        least = region->begin;
+    if (region->end > most)
+        most = region->end;
+    if (region->kind != MEMORY_PINNED && region->begin < device_least)
+        device_least = region->begin;
+    if (region->kind != MEMORY_PINNED && region->end > device_most)
+        device_most = region->end;
+    track_unlock();
+}
+
+bool allocations_remove(uint64_t begin, struct region *removed)
+{
+    track_lock();
+    struct region *record = tree_find(&records, begin);
+    bool found = record && record->kind != MEMORY_SYMBOL;
+    if (found) {
+        *removed = *record;
+        drop(record);
+    }
+    track_unlock();
+    return found;
+}
+
+void allocations_set_kept(uint64_t begin, bool kept)
+{
+    track_lock();
+    struct region *record = tree_find(&records, begin);
+    if (record) {
+        record->kept = kept;
+        escaped -= record->escaped;
+        record->escaped = false;
+    }
+    track_unlock();
+}
+
+bool allocations_overlap(struct bounds range)
+{
+    if (range.most < least || range.least > most)
+        return false;
+    track_lock();
+    const struct region *record = at_or_below(range.most);
+    bool overlaps = record && record->end >= range.least;
+    track_unlock();
+    return overlaps;
+}
+
+bool allocations_find(uint64_t address, struct region *region)
+{
+    if (address < least || address > most)
+        return false;
+    track_lock();
+    const struct region *record = at_or_below(address);
+    bool found = record && address < record->end + record->padded;
+    if (found)
+        *region = *record;
+    track_unlock();
+    return found;
+}
+
+static size_t reached_locked(uint64_t address, struct region *found[2])
+{
+    size_t count = 0;
+    struct region *record = at_or_below(address);
+    if (record && address < record->end) {
+        found[count++] = record;
+        record = address == record->begin ? at_or_below(address - 1) : NULL;
+    }
+    if (record && address == record->end && rule(ROUTE_END_POINTER))
+        found[count++] = record;
+    return count;
+}
+
+size_t allocations_reached(uint64_t address, struct region found[2])
+{
+    struct region *reached[2];
+    size_t live = 0;
+    track_lock();
+    for (size_t i = 0, count = reached_locked(address, reached); i < count; i++)
+        if (!reached[i]->kept)
+            found[live++] = *reached[i];
+    track_unlock();
+    return live;
+}
+
+bool allocations_escape(uint64_t address)
+{
+    struct region *reached[2];
+    track_lock();
+    size_t count = reached_locked(address, reached);
+    for (size_t i = 0; i < count && rule(ROUTE_ESCAPED); i++) {
+        struct region *region = reached[i];
+        if (region->kept || region->escaped)
+            continue;
+        region->escaped = true;
+        escaped++;
+        escapes++;
+        escaped_visible += region_is_visible(region);
+    }
+    track_unlock();
+    return count != 0;
+}
+
+static struct record *pinned_record(uint64_t address)
+{
+    struct record *record = tree_floor(&records, address);
+    return record && record->region.kind == MEMORY_PINNED && address < record->region.end ? record
+                                                                                          : NULL;
+}
+
+void allocations_note_device_write(const struct context *context, uint64_t address, uint64_t bytes)
+{
+    struct bounds range = {address, address + bytes - 1};
+    track_lock();
+    struct record *record = pinned_record(address);
+    if (record) {
+        bool is_alone = record->written_at <= context->waited_at;
+        if (is_alone || range.least < record->written.least)
+            record->written.least = range.least;
+        if (is_alone || range.most > record->written.most)
+            record->written.most = range.most;
+        record->written_at = work_position();
+    }
+    track_unlock();
+}
+
+bool allocations_device_may_write(const struct context *context, uint64_t address, uint64_t bytes)
+{
+    track_lock();
+    const struct record *record = pinned_record(address);
+    bool may = record && record->written_at > context->waited_at &&
+               address <= record->written.most && address + bytes > record->written.least;
+    track_unlock();
+    return may;
+}
+
+struct region allocations_ask_driver(uint64_t address)
+{
+    unsigned type = 0;
+    unsigned managed = 0;
+    CUdeviceptr begin = 0;
+    size_t size = 0;
+    CUpointer_attribute names[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    void *values[] = {&type, &managed, &begin, &size};
+    if (driver.pointer_attributes(sizeof names / sizeof *names, names, values, address))
+        return (struct region){.kind = MEMORY_NONE};
+    struct region region = {.kind = MEMORY_OTHER, .begin = begin, .end = begin + size};
+    if (managed)
+        region.kind = MEMORY_MANAGED;
+    else if (type == CU_MEMORYTYPE_HOST)
+        region.kind = MEMORY_PINNED;
+    else if (type == 0)
+        region = pageable;
+    return region;
+}
+
+struct region allocations_classify(uint64_t address)
+{
+    struct region known;
+    bool found = allocations_find(address, &known);
+    if (found && (known.kind != MEMORY_SYMBOL || known.unloads == unloads))
+        return known;
+    struct region region = allocations_ask_driver(address);
+    if (!found || region.kind != MEMORY_OTHER || region.begin != known.begin ||
+        region.end != known.end)
+        return region;
+    allocations_add(&known);
+    return known;
+}
+
+struct region allocations_classify_host(uint64_t address)
+{
+    struct region known;
+    bool whole = !process_has(PROCESS_SHARED) && !process_has(PROCESS_HIDDEN_USES) &&
+                 !process_has(PROCESS_ALWAYS_REACHED) && !process_has(PROCESS_BYPASSED);
+    return whole && !allocations_find(address, &known) ? pageable : allocations_classify(address);
+}
+
+void allocations_note_unload(void)
+{
+    unloads++;
+}
+
+unsigned allocations_escaped_visible(void)
+{
+    return escaped_visible;
+}
+
+struct bounds allocations_bounds(void)
+{
+    return (struct bounds){least, most};
+}
+
+struct bounds allocations_device_bounds(void)
+{
+    return (struct bounds){device_least, device_most};
+}
+
+unsigned allocations_visible(void)
+{
+    return visible;
+}
+
+uint64_t allocations_escapes(void)
+{
+    return escapes;
+}
+
+unsigned allocations_escaped(void)
+{
+    return escaped;
+}
+
+uint64_t allocations_padding(void)
+{
+    return padding;
+}
+
+void allocations_forget(const struct context *context)
+{
+    struct region *record = at_or_below(UINT64_MAX);
+    while (record) {
+        uint64_t below = record->begin - 1;
+        if (record->context == context)
+            drop(record);
+        record = at_or_below(below);
+    }
+}
