@@ -24,6 +24,8 @@ find_path(ASYNCFILL_CUDA_LIBRARIES libcudart_static.a
           HINTS ${ASYNCFILL_CUDA_ROOT} ${ASYNCFILL_CUDA_INCLUDE}/..
           PATH_SUFFIXES lib64 lib lib/${CMAKE_LIBRARY_ARCHITECTURE} NO_CMAKE_FIND_ROOT_PATH)
 
+option(ASYNCFILL_CUDA_PROGRAMS "Build the tests and examples that nvcc compiles" ON)
+
 # A program built as its users would build it: by nvcc, with its defaults and -g -O2. `name` is the
 # target and the file. It is left out of a cross build, which has no runtime to link.
 #
@@ -57,4 +59,7 @@ function(asyncfill_add_cuda_program name)
                              -o ${arg_DIRECTORY}/${name}
                      COMMENT "Linking ${name}" VERBATIM)
   add_custom_target(${name} ALL DEPENDS ${arg_DIRECTORY}/${name})
+  if(NOT ASYNCFILL_CUDA_PROGRAMS)
+    set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
 endfunction()

@@ -1,5 +1,5 @@
 # Toolchain file for a cross build to aarch64. ARM_ROOT, in the environment, holds that machine's
-# libraries (Check, libdw, jansson); `tools/ports aarch64` makes one.
+# libraries (Check, libdw, jansson); `tools/other-builds aarch64` makes one.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

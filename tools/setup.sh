@@ -5,6 +5,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${BUILD_DIR:-$root/build}
 jobs=$(nproc)
+ctest=(ctest --output-on-failure --no-tests=error --parallel "$jobs")
 toolkit_wheels='cuda-toolkit[nvcc,cudart,cccl,crt,nvvm]==13.0.2'
 
 say() {
@@ -90,7 +91,8 @@ need() {
         read -ra words <<< "$debian"
         missing+=("${words[@]}")
     done <<< "$needs"
-    [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
+    # apt fails where it should wait, if two scripts install at once.
+    [ ${#missing[@]} = 0 ] || { flock 9 && install_packages "${missing[@]}"; } 9< "$root/tools"
 }
 
 # fetch_wheels FOLDER REQUIREMENT...: the folder appears only once it is complete.
@@ -136,17 +138,25 @@ configure() {
     cmake -S "$root" -B "$folder" --log-level=NOTICE "$@"
 }
 
-# compile FOLDER TARGET [OPTION...]: configures and builds, and shows the output only on failure.
+# compile FOLDER TARGETS [OPTION...]: configures and builds, and shows the output only on failure.
 compile() {
-    local folder=$1 target=$2
+    local folder=$1 targets
+    read -ra targets <<< "$2"
     shift 2
     mkdir -p "$folder"
     if ! { configure "$folder" "$@" &&
-        cmake --build "$folder" --target "$target" --parallel "$jobs"; } &> "$folder/build.log"; then
+        cmake --build "$folder" --target "${targets[@]}" -j "$jobs"; } &> "$folder/build.log"; then
         cat "$folder/build.log"
         die "the build in $folder failed"
     fi
 }
+
+# compile_again FOLDER TARGETS [OPTION...]: with another C compiler or other flags. That leaves
+# nvcc's work as it was in the main build, so all that can be is left out.
+compile_again() {
+    compile "$@" -DASYNCFILL_ARCHITECTURES=80 -DASYNCFILL_CUDA_PROGRAMS=OFF
+}
+needs_cuda_programs='gpu|^example_|^frameworks_|^package_demo$'
 
 # unrandomised COMMAND...: older sanitizer runtimes cannot cope with the widest address randomisation.
 unrandomised() {

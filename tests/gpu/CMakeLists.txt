@@ -10,7 +10,7 @@ if(TARGET report_records)
 endif()
 
 # The toolkit's runtime is for the machine that builds.
-if(CMAKE_CROSSCOMPILING)
+if(CMAKE_CROSSCOMPILING OR NOT ASYNCFILL_CUDA_PROGRAMS)
   return()
 endif()
 

@@ -62,6 +62,7 @@ TCase *add_case(Suite *suite, const char *name, double seconds)
 {
     TCase *tests = tcase_create(name);
     tcase_set_timeout(tests, seconds);
+    tcase_set_tags(tests, name);
     suite_add_tcase(suite, tests);
     return tests;
 }

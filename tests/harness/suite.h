@@ -17,7 +17,8 @@
 /* Defined by each suite. NULL reports the whole suite as skipped. */
 Suite *test_suite(void);
 
-/* A new case in the suite, each test of which may take that long. */
+/* A new case in the suite, each test of which may take that long. CK_RUN_CASE chooses a case by
+ * its name, and CK_EXCLUDE_TAGS leaves some out. */
 TCase *add_case(Suite *suite, const char *name, double seconds);
 
 /* Says that this machine cannot run `what`. The other tests go on, and unless one fails, the suite
