@@ -64,7 +64,7 @@ TCase *device_case(Suite *suite, const char *name)
     return made;
 }
 
-void *device_allocate(enum fill_memory kind, size_t size)
+void *device_allocate(enum test_memory kind, size_t size)
 {
     CUdeviceptr address = 0;
     void *memory = NULL;

@@ -16,7 +16,7 @@ extern "C" {
 
 #define OK(call) expect_success((int)(call), #call, __FILE__, __LINE__)
 
-enum fill_memory {
+enum test_memory {
     MEMORY_DEVICE,
     MEMORY_MANAGED,
     MEMORY_PINNED
@@ -33,7 +33,7 @@ void expect_success(int status, const char *call, const char *file, int line);
 TCase *device_case(Suite *suite, const char *name);
 
 /* Poisoned memory, which lasts as long as the context. */
-void *device_allocate(enum fill_memory kind, size_t size);
+void *device_allocate(enum test_memory kind, size_t size);
 void device_poison(void *memory, size_t size);
 
 /* Waits for the device and copies the bytes. The copy lasts until the next call. */

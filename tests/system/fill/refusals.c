@@ -85,7 +85,7 @@ END_TEST
 
 START_TEST(bad_destinations)
 {
-    for (enum fill_memory kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++) {
+    for (enum test_memory kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++) {
         unsigned char *dst = device_allocate(kind, SIZE);
         REFUSED(asyncfill_fill(dst + SIZE - 11, value, 12, 1, NULL), "leaves its allocation");
         REFUSED(asyncfill_fill_2d(dst, 500, value, 1, 1, 3, NULL), "leaves its allocation");

@@ -24,7 +24,7 @@ static int fill_case_at(unsigned char *memory, const struct fill_shape *s, CUstr
     return asyncfill_fill(dst, s->value, s->value_size, count, stream);
 }
 
-static void run_cases(enum fill_memory kind, size_t count, size_t budget)
+static void run_cases(enum test_memory kind, size_t count, size_t budget)
 {
     unsigned char *memory = device_allocate(kind, 2 * budget + 8192);
     CUstream streams[] = {NULL, CU_STREAM_PER_THREAD, device_stream(CU_STREAM_NON_BLOCKING)};

@@ -34,7 +34,7 @@ START_TEST(no_fill_holds_the_host)
     if (_i)
         OK(asyncfill_fill_prepare(NULL));
     char *memories[3];
-    for (enum fill_memory kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++)
+    for (enum test_memory kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++)
         memories[kind] = device_allocate(kind, 20000);
     unsigned *flag = device_allocate(MEMORY_DEVICE, sizeof *flag);
     device_start_polling(flag, NULL);

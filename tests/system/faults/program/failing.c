@@ -7,7 +7,7 @@
 static bool failing_host;
 static int failure = CUDA_ERROR_OUT_OF_MEMORY;
 
-static int run_once(const struct workload *workload, unsigned nth)
+static int run_once(const struct fault_workload *workload, unsigned nth)
 {
     (void)nth;
     workload->run();
@@ -19,7 +19,7 @@ static int fail_if_due(const char *symbol, const void *caller)
     return is_own_call(symbol, caller) && sweep_is_due(symbol, caller) ? failure : CUDA_SUCCESS;
 }
 
-void fail_each_driver_call(const struct workload *workload)
+void fail_each_driver_call(const struct fault_workload *workload)
 {
     static const struct sim_watcher watcher = {.before = fail_if_due};
     const char *given = getenv("FAILURE");
@@ -34,14 +34,14 @@ bool host_allocation_fails(const char *function)
     return failing_host && sweep_is_due(function, NULL);
 }
 
-void fail_each_allocation(const struct workload *workload)
+void fail_each_allocation(const struct fault_workload *workload)
 {
     failing_host = true;
     sweep(workload, run_once);
 }
 
 /* The fault may come late, but before any wrong value does, and before the workload is over. */
-static int run_with_fault(const struct workload *workload, unsigned nth)
+static int run_with_fault(const struct fault_workload *workload, unsigned nth)
 {
     mix_fault_at(nth);
     workload->run();
@@ -50,7 +50,7 @@ static int run_with_fault(const struct workload *workload, unsigned nth)
     return EXIT_NOT_REACHED;
 }
 
-void fault_each_kernel(const struct workload *workload)
+void fault_each_kernel(const struct fault_workload *workload)
 {
     sweep(workload, run_with_fault);
 }

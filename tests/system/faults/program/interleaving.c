@@ -117,7 +117,7 @@ static void after(const char *symbol, const void *caller, int result)
     switch_if_due(symbol, caller, own);
 }
 
-static int run_interleaved(const struct workload *workload, unsigned nth)
+static int run_interleaved(const struct fault_workload *workload, unsigned nth)
 {
     (void)nth;
     sem_init(&prepared, 0, 0);
@@ -130,7 +130,7 @@ static int run_interleaved(const struct workload *workload, unsigned nth)
     return sweep_was_reached() ? EXIT_SUCCESS : EXIT_NOT_REACHED;
 }
 
-void interleave_at_each_call(const struct workload *workload)
+void interleave_at_each_call(const struct fault_workload *workload)
 {
     static const struct sim_watcher watcher = {before, after};
     second_thread = workload->second_thread;

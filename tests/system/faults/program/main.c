@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void run_once(const struct workload *workload)
+static void run_once(const struct fault_workload *workload)
 {
     workload->run();
 }
@@ -12,7 +12,7 @@ static void run_once(const struct workload *workload)
 static const struct {
     const char *name;
     void (*run)(void);
-    void (*run_workload)(const struct workload *workload);
+    void (*run_workload)(const struct fault_workload *workload);
 } commands[] = {
     {"run", NULL, run_once},
     {"fail-driver", NULL, fail_each_driver_call},
@@ -29,11 +29,11 @@ static const struct {
     {"exit-faulted", exit_after_a_fault, NULL},
 };
 
-static const struct workload *workload_named(const char *name)
+static const struct fault_workload *workload_named(const char *name)
 {
-    const struct workload *const lists[] = {workloads, races, NULL};
+    const struct fault_workload *const lists[] = {workloads, races, NULL};
     for (size_t i = 0; lists[i]; i++)
-        for (const struct workload *workload = lists[i]; workload->name; workload++)
+        for (const struct fault_workload *workload = lists[i]; workload->name; workload++)
             if (strcmp(workload->name, name) == 0)
                 return workload;
     fail("no workload is called %s", name);

@@ -17,7 +17,7 @@ enum {
     DESCRIPTORS = 1024
 };
 
-static struct gpu gpu;
+static struct gpu_context gpu;
 static atomic_uint steps;
 
 static int inheritable_descriptors(void)

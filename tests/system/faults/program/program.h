@@ -9,15 +9,15 @@ enum {
 };
 
 /* A short correct program, and for some, what a second thread may do at any moment of it. */
-struct workload {
+struct fault_workload {
     const char *name;
     void (*run)(void);
     void (*second_thread)(void);
 };
 
 /* Both end with a NULL name. Together the workloads use every rewrite. */
-extern const struct workload workloads[];
-extern const struct workload races[];
+extern const struct fault_workload workloads[];
+extern const struct fault_workload races[];
 
 /* The workloads' second thread, which shares a context with them and nothing else. */
 void keep_busy(void);
@@ -30,8 +30,8 @@ enum {
 
 /* Runs trial(1), trial(2)... each in a new process, until one returns EXIT_NOT_REACHED. Fails if
  * any returned something else but 0. */
-void sweep(const struct workload *workload,
-           int (*trial)(const struct workload *workload, unsigned nth));
+void sweep(const struct fault_workload *workload,
+           int (*trial)(const struct fault_workload *workload, unsigned nth));
 
 /* Counts a point: a call of `what` from `site`. True at the trial's own. Only the workload's thread
  * counts. */
@@ -59,10 +59,10 @@ void second_thread_wait(void);
 
 /* ---- The commands; see main.c */
 
-void fail_each_driver_call(const struct workload *workload);
-void fail_each_allocation(const struct workload *workload);
-void fault_each_kernel(const struct workload *workload);
-void interleave_at_each_call(const struct workload *workload);
+void fail_each_driver_call(const struct fault_workload *workload);
+void fail_each_allocation(const struct fault_workload *workload);
+void fault_each_kernel(const struct fault_workload *workload);
+void interleave_at_each_call(const struct fault_workload *workload);
 
 void stress_shared(void);
 void stress_separate(void);

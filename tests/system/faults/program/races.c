@@ -2,7 +2,7 @@
  * streams and contexts that a call does not name, and keeps state that a second thread changes. */
 #include "program.h"
 
-static struct gpu gpu;
+static struct gpu_context gpu;
 static CUstream stream;
 
 static void destroy_stream(void)
@@ -49,7 +49,7 @@ static void do_nothing(void *unused)
 }
 
 /* Calls that pay debts, restore barriers and release blocks in every context. */
-static void tidy_up_elsewhere(struct gpu home)
+static void tidy_up_elsewhere(struct gpu_context home)
 {
     CUdeviceptr too_much = 0;
     gpu_use(home);
@@ -69,7 +69,7 @@ static void destroy_context(void)
 static void context_ends(void)
 {
     sweep_pause();
-    struct gpu home = gpu_retain(0);
+    struct gpu_context home = gpu_retain(0);
     gpu = gpu_create(0);
     leave_much_undone();
     tidy_up_elsewhere(home);
@@ -88,7 +88,7 @@ static void reset_device(void)
 static void device_ends(void)
 {
     sweep_pause();
-    struct gpu home = gpu_retain(0);
+    struct gpu_context home = gpu_retain(0);
     gpu_retain(1);
     leave_much_undone();
     tidy_up_elsewhere(home);
@@ -227,7 +227,7 @@ static void result_is_read(void)
     verify(other);
 }
 
-const struct workload races[] = {
+const struct fault_workload races[] = {
     {"stream_ends", stream_ends, destroy_stream},
     {"context_ends", context_ends, destroy_context},
     {"device_is_released", device_ends, release_device},

@@ -68,22 +68,22 @@ void gpu_register(void)
     sim_register_kernel(&(struct sim_kernel){"mix", mix_body, {8, 8, 4}});
 }
 
-void gpu_use(struct gpu gpu)
+void gpu_use(struct gpu_context gpu)
 {
     MUST(cuCtxSetCurrent(gpu.context));
     mix_function = gpu.mix;
 }
 
-static struct gpu load(CUcontext context)
+static struct gpu_context load(CUcontext context)
 {
     CUmodule module = NULL;
     MUST(cuCtxSetCurrent(context));
     MUST(cuModuleLoadData(&module, "any image"));
     MUST(cuModuleGetFunction(&mix_function, module, "mix"));
-    return (struct gpu){context, mix_function};
+    return (struct gpu_context){context, mix_function};
 }
 
-struct gpu gpu_retain(CUdevice device)
+struct gpu_context gpu_retain(CUdevice device)
 {
     CUcontext context = NULL;
     MUST(cuInit(0));
@@ -91,7 +91,7 @@ struct gpu gpu_retain(CUdevice device)
     return load(context);
 }
 
-struct gpu gpu_create(CUdevice device)
+struct gpu_context gpu_create(CUdevice device)
 {
     CUcontext context = NULL;
     MUST(cuInit(0));

@@ -18,14 +18,14 @@ _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)
 void must(CUresult result, const char *call, const char *file, int line);
 
 /* A context with the kernel loaded. Each of these makes it current. */
-struct gpu {
+struct gpu_context {
     CUcontext context;
     CUfunction mix;
 };
 void gpu_register(void);
-struct gpu gpu_retain(CUdevice device);
-struct gpu gpu_create(CUdevice device);
-void gpu_use(struct gpu gpu);
+struct gpu_context gpu_retain(CUdevice device);
+struct gpu_context gpu_create(CUdevice device);
+void gpu_use(struct gpu_context gpu);
 
 CUstream stream_new(unsigned flags);
 

@@ -57,7 +57,7 @@ static void *run_batch(void *unused)
 
 static void *run_batch_elsewhere(void *unused)
 {
-    struct gpu gpu = gpu_create(0);
+    struct gpu_context gpu = gpu_create(0);
     run_batch(NULL);
     MUST(cuCtxDestroy(gpu.context));
     return unused;

@@ -16,7 +16,7 @@ enum {
 
 /* What the threads in one context share. */
 struct shared_context {
-    struct gpu gpu;
+    struct gpu_context gpu;
     CUstream stream;
     pthread_rwlock_t captures; /* CUDA forbids synchronising a context that has one open */
 };
@@ -179,7 +179,7 @@ static void run_session(struct shared_context *shared)
     buffer_free(session.input);
 }
 
-static void open_context(struct shared_context *shared, struct gpu gpu)
+static void open_context(struct shared_context *shared, struct gpu_context gpu)
 {
     shared->gpu = gpu;
     shared->stream = stream_new(CU_STREAM_DEFAULT);

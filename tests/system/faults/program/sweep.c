@@ -82,8 +82,8 @@ static unsigned number_in(const char *variable)
     return text ? (unsigned)strtoul(text, NULL, 10) : 0;
 }
 
-static int in_child(const struct workload *workload,
-                    int (*trial)(const struct workload *, unsigned), unsigned nth)
+static int in_child(const struct fault_workload *workload,
+                    int (*trial)(const struct fault_workload *, unsigned), unsigned nth)
 {
     pid_t child = fork();
     if (child == 0) {
@@ -97,8 +97,8 @@ static int in_child(const struct workload *workload,
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-void sweep(const struct workload *workload,
-           int (*trial)(const struct workload *workload, unsigned nth))
+void sweep(const struct fault_workload *workload,
+           int (*trial)(const struct fault_workload *workload, unsigned nth))
 {
     points_left = number_in("TRIAL");
     if (points_left)

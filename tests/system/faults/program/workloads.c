@@ -217,8 +217,8 @@ static void run_up_a_debt(struct shadow_buffer total, struct shadow_buffer input
 /* Device 1, since the second thread is using device 0. */
 static void contexts(void)
 {
-    struct gpu second = gpu_create(1);
-    struct gpu first = gpu_retain(1);
+    struct gpu_context second = gpu_create(1);
+    struct gpu_context first = gpu_retain(1);
     CUstream apart = stream_new(CU_STREAM_NON_BLOCKING);
     struct shadow_buffer total = buffer_ready(SMALL);
     run_up_a_debt(total, buffer_ready(SMALL));
@@ -277,7 +277,7 @@ void keep_busy(void)
     verify(total);
 }
 
-const struct workload workloads[] = {
+const struct fault_workload workloads[] = {
 #define WORKLOAD(name, ...) {#name, name, keep_busy},
 #include "../workloads.def"
 #undef WORKLOAD
