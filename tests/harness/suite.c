@@ -24,7 +24,8 @@ static const char *keep(char *text)
     struct kept *item = malloc(sizeof *item);
     if (!item)
         abort();
-    *item = (struct kept){kept, text};
+    item->next = kept;
+    item->text = text;
     kept = item;
     return text;
 }
