@@ -62,7 +62,6 @@ START_TEST(more_than_2_to_the_32_elements)
         OK(CU(cuMemFree)(memory));
     }
 }
-END_TEST
 
 START_TEST(pool_and_graph_allocations)
 {
@@ -89,7 +88,6 @@ START_TEST(pool_and_graph_allocations)
         ck_assert_mem_eq(device_read(result, 12), "abcabcabcabc", 12);
     }
 }
-END_TEST
 
 START_TEST(a_reserved_range_is_writable_where_it_is_mapped)
 {
@@ -115,7 +113,6 @@ START_TEST(a_reserved_range_is_writable_where_it_is_mapped)
     ck_assert_int_eq(asyncfill_fill(seam + piece - 6, value, 12, 1, NULL),
                      CUDA_ERROR_INVALID_VALUE);
 }
-END_TEST
 
 Suite *test_suite(void)
 {

@@ -9,7 +9,6 @@ START_TEST(programs_agree_in_every_mode)
     ck_assert_uint_eq(campaign.failures, 0);
     ck_assert_uint_gt(campaign.tallies[RUN_SAFE].rewritten, campaign.count / 2);
 }
-END_TEST
 
 Suite *test_suite(void)
 {

@@ -30,7 +30,6 @@ START_TEST(calls_are_spelled_as_the_user_wrote_them)
     ck_assert_int_eq(count_at(json_object_get(race, "use"), "line"), line_of("real.cu", "use"));
     ck_assert_int_eq(count_at(report, "races"), 1);
 }
-END_TEST
 
 #if defined(__x86_64__)
 START_TEST(the_runtime_is_found_without_symbols)
@@ -40,7 +39,6 @@ START_TEST(the_runtime_is_found_without_symbols)
     ASSERT_HOLDS(command(WORDS("report", "--top=0", "run.rec")).out,
                  "cudaMemcpyToSymbol at app+0x");
 }
-END_TEST
 #endif
 
 Suite *test_suite(void)

@@ -6,7 +6,6 @@ START_TEST(scenarios_pass_on_the_gpu)
 {
     ck_assert_uint_eq(plan_run(true), 0);
 }
-END_TEST
 
 Suite *test_suite(void)
 {

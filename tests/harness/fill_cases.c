@@ -1,6 +1,7 @@
 #include "harness/fill_cases.h"
 
 #include "fill/shape.h"
+#include "harness/launch.h"
 
 #include <check.h>
 #include <stdlib.h>
@@ -8,15 +9,9 @@
 
 static unsigned short state[3];
 
-static size_t from_environment(const char *name, size_t otherwise)
-{
-    const char *text = getenv(name);
-    return text ? strtoul(text, NULL, 0) : otherwise;
-}
-
 void case_seed(uint64_t test)
 {
-    uint64_t seed = from_environment("FILL_SEED", 1) * 1000003 + test;
+    uint64_t seed = count_from("FILL_SEED", 1) * 1000003 + test;
     memcpy(state, &seed, sizeof state);
 }
 
@@ -34,7 +29,7 @@ void case_bytes(unsigned char *bytes, size_t size)
 
 size_t case_count(size_t usual)
 {
-    return from_environment("FILL_CASES", usual);
+    return count_from("FILL_CASES", usual);
 }
 
 /* From 1 to `most`, with every order of magnitude about as likely. */

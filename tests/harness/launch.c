@@ -32,6 +32,20 @@ const char *build_root(void)
     return root;
 }
 
+size_t count_from(const char *variable, size_t if_unset)
+{
+    const char *text = getenv(variable);
+    if (!text)
+        return if_unset;
+    char *end = NULL;
+    size_t value = strtoul(text, &end, 0);
+    if (end == text || *end || strchr(text, '-')) {
+        fprintf(stderr, "%s is not a count\n", variable);
+        exit(EXIT_FAILURE);
+    }
+    return value;
+}
+
 char *format(const char *pattern, ...)
 {
     char *text = NULL;
@@ -134,14 +148,6 @@ static void put(const char *variable)
         putenv((char *)variable);
 }
 
-/* Check's own setting for slow machines and emulators. */
-static unsigned slowness(void)
-{
-    const char *text = getenv("CK_TIMEOUT_MULTIPLIER");
-    unsigned factor = text ? (unsigned)strtoul(text, NULL, 10) : 0;
-    return factor ? factor : 1;
-}
-
 static _Noreturn void become(const struct launch_spec *launch, const char *preloads,
                              const char *libraries)
 {
@@ -154,7 +160,10 @@ static _Noreturn void become(const struct launch_spec *launch, const char *prelo
     put(libraries);
     for (size_t i = 0; i < LAUNCH_VARIABLES_MAX; i++)
         put(launch->variables[i]);
-    alarm((launch->seconds ? launch->seconds : DEFAULT_SECONDS) * slowness()); /* survives exec */
+    /* Check's own setting for slow machines, which may have a fraction. The alarm survives exec. */
+    const char *slowness = getenv("CK_TIMEOUT_MULTIPLIER");
+    unsigned factor = slowness ? (unsigned)strtoul(slowness, NULL, 10) : 0;
+    alarm((launch->seconds ? launch->seconds : DEFAULT_SECONDS) * (factor ? factor : 1));
     execvp(launch->arguments[0], (char *const *)launch->arguments);
     perror(launch->arguments[0]);
     _exit(127);

@@ -41,6 +41,9 @@ struct child {
 /* Found from the running program, which is in tests/bin, so that the tree can be moved. */
 const char *build_root(void);
 
+/* The number in an environment variable. Anything else there ends the process. */
+size_t count_from(const char *variable, size_t if_unset);
+
 /* The caller frees it. */
 LIKE_PRINTF(1) char *format(const char *pattern, ...);
 

@@ -70,8 +70,7 @@ TCase *add_case(Suite *suite, const char *name, double seconds)
 
 unsigned test_stride(void)
 {
-    const char *text = getenv("STRIDE");
-    unsigned stride = text ? (unsigned)strtoul(text, NULL, 10) : 0;
+    unsigned stride = (unsigned)count_from("STRIDE", 1);
     return stride ? stride : 1;
 }
 

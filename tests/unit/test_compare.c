@@ -50,7 +50,6 @@ START_TEST(only_what_is_stable_is_compared)
     struct comparison found = compare_files(references, "tested", NULL);
     ck_assert_pstr_eq(found.difference, cases[_i].difference);
 }
-END_TEST
 
 Suite *test_suite(void)
 {

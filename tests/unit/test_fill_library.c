@@ -25,7 +25,6 @@ START_TEST(the_helper_says_whether_the_api_is_there)
     snprintf(version, sizeof version, "%d.%d.%d", number / 10000, number / 100 % 100, number % 100);
     ck_assert_str_eq(version, PROJECT_VERSION);
 }
-END_TEST
 
 START_TEST(it_interposes_nothing_and_leaves_the_driver_unopened)
 {
@@ -36,7 +35,6 @@ START_TEST(it_interposes_nothing_and_leaves_the_driver_unopened)
     ck_assert_ptr_eq(dlsym(library, "dlsym"), dlsym(RTLD_DEFAULT, "dlsym"));
     ck_assert_ptr_null(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD));
 }
-END_TEST
 
 START_TEST(a_machine_with_no_gpu_gets_a_sentence)
 {
@@ -46,7 +44,6 @@ START_TEST(a_machine_with_no_gpu_gets_a_sentence)
     ck_assert_int_ne(api.fill_prepare(NULL), CUDA_SUCCESS);
     ck_assert_ptr_nonnull(strstr(api.error_get(), "CUDA driver"));
 }
-END_TEST
 
 Suite *test_suite(void)
 {

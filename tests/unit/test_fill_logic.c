@@ -115,7 +115,6 @@ START_TEST(every_value_size_at_every_alignment)
     }
     ck_assert_uint_eq(launches, (size_t)FILL_VALUE_MAX * FILL_GRANULE);
 }
-END_TEST
 
 /* Iteration 1 is a device whose parameters are limited to 4 KiB. */
 START_TEST(random_shapes)
@@ -129,7 +128,6 @@ START_TEST(random_shapes)
         run_case(&c);
     }
 }
-END_TEST
 
 START_TEST(long_lines_use_whole_granules)
 {
@@ -141,7 +139,6 @@ START_TEST(long_lines_use_whole_granules)
     ck_assert_uint_le(narrow_stores, 12);
     ck_assert_uint_eq(launches, 1);
 }
-END_TEST
 
 #define TWO_TO(power) ((size_t)1 << (power))
 
@@ -173,7 +170,6 @@ START_TEST(more_than_2_to_the_32_elements)
     ck_assert_uint_eq(lowest, shape.dst);
     ck_assert_uint_eq(highest, shape.dst + fill_shape_extent(&shape) - 1);
 }
-END_TEST
 
 START_TEST(a_grid_past_the_limit_is_refused)
 {
@@ -181,7 +177,6 @@ START_TEST(a_grid_past_the_limit_is_refused)
     ck_assert_int_eq(fill_by_kernel(&module, &shape, NULL), CUDA_ERROR_INVALID_VALUE);
     ck_assert_uint_eq(launches, 0);
 }
-END_TEST
 
 START_TEST(copies_by_parameters)
 {
@@ -200,7 +195,6 @@ START_TEST(copies_by_parameters)
         case_check(&c, memory);
     }
 }
-END_TEST
 
 START_TEST(values_shrink_to_their_least_period)
 {
@@ -217,7 +211,6 @@ START_TEST(values_shrink_to_their_least_period)
         }
     }
 }
-END_TEST
 
 /* Returns the launches that `count` 4-byte flags take, `spacing` bytes apart and in falling order.
  */
@@ -241,7 +234,6 @@ START_TEST(a_batch_splits_only_when_full_or_overlapping)
     ck_assert_uint_eq(launches_for_flags(205, 4), 2);
     ck_assert_uint_eq(launches_for_flags(3, 3), 3);
 }
-END_TEST
 
 Suite *test_suite(void)
 {
@@ -251,8 +243,7 @@ Suite *test_suite(void)
     tcase_add_test(logic, every_value_size_at_every_alignment);
     tcase_add_loop_test(logic, random_shapes, 0, 2);
     tcase_add_loop_test(logic, long_lines_use_whole_granules, 0, 8);
-    tcase_add_loop_test(logic, more_than_2_to_the_32_elements, 0,
-                        sizeof huge_shapes / sizeof *huge_shapes);
+    tcase_add_loop_test(logic, more_than_2_to_the_32_elements, 0, COUNT(huge_shapes));
     tcase_add_test(logic, a_grid_past_the_limit_is_refused);
     tcase_add_loop_test(logic, copies_by_parameters, 0, 2);
     tcase_add_test(logic, values_shrink_to_their_least_period);

@@ -26,7 +26,6 @@ START_TEST(every_default_is_valid)
     uint64_t number = 0;
     ck_assert(option_parse((enum option_id)_i, option_rows[_i].fallback, &number));
 }
-END_TEST
 
 START_TEST(sizes_take_units)
 {
@@ -37,7 +36,6 @@ START_TEST(sizes_take_units)
         ck_assert_uint_eq(number, 8192);
     }
 }
-END_TEST
 
 START_TEST(bad_sizes_are_refused)
 {
@@ -46,7 +44,6 @@ START_TEST(bad_sizes_are_refused)
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
         ck_assert_msg(!option_parse(OPTION_COPY_MAX, bad[i], &number), "%s", bad[i]);
 }
-END_TEST
 
 START_TEST(a_bad_value_warns_once_and_keeps_the_default)
 {
@@ -55,7 +52,6 @@ START_TEST(a_bad_value_warns_once_and_keeps_the_default)
                      "off|observe|safe|overlap|force; using safe\n");
     ck_assert_uint_eq(option(OPTION_MODE), MODE_SAFE);
 }
-END_TEST
 
 START_TEST(a_mistyped_name_gets_a_suggestion)
 {
@@ -65,7 +61,6 @@ START_TEST(a_mistyped_name_gets_a_suggestion)
     ck_assert_uint_eq(option(OPTION_ENGINE), ENGINE_AUTO);
     ck_assert_uint_eq(option(OPTION_MODE), MODE_OVERLAP);
 }
-END_TEST
 
 START_TEST(blocking_launches_select_observe)
 {
@@ -74,7 +69,6 @@ START_TEST(blocking_launches_select_observe)
     load("CUDA_LAUNCH_BLOCKING=1", "ASYNCFILL_MODE=off");
     ck_assert_uint_eq(option(OPTION_MODE), MODE_OFF);
 }
-END_TEST
 
 Suite *test_suite(void)
 {

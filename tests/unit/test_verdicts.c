@@ -22,7 +22,6 @@ START_TEST(behave_as_told)
         test_skip("a part");
     ck_assert(!strstr(behaviour, "fail"));
 }
-END_TEST
 
 START_TEST(the_status_tells_what_ran)
 {
@@ -30,7 +29,6 @@ START_TEST(the_status_tells_what_ran)
                                  .variables = {cases[_i].variables[0], cases[_i].variables[1]}};
     ck_assert_int_eq(run_child(&launch).status, cases[_i].status);
 }
-END_TEST
 
 Suite *test_suite(void)
 {
@@ -40,6 +38,6 @@ Suite *test_suite(void)
     if (behaviour)
         tcase_add_test(tests, behave_as_told);
     else
-        tcase_add_loop_test(tests, the_status_tells_what_ran, 0, sizeof cases / sizeof *cases);
+        tcase_add_loop_test(tests, the_status_tells_what_ran, 0, COUNT(cases));
     return suite;
 }

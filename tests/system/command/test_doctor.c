@@ -43,7 +43,6 @@ START_TEST(doctor_behaves)
 {
     shell_check(&cases[_i]);
 }
-END_TEST
 
 Suite *test_suite(void)
 {

@@ -127,7 +127,6 @@ START_TEST(run_behaves)
 {
     shell_check(&cases[_i]);
 }
-END_TEST
 
 Suite *test_suite(void)
 {

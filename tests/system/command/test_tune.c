@@ -56,7 +56,6 @@ START_TEST(tune_behaves)
 {
     shell_check(&cases[_i]);
 }
-END_TEST
 
 Suite *test_suite(void)
 {

@@ -51,7 +51,6 @@ START_TEST(copies_and_tiny_writes_follow_earlier_work)
         case_check(&c, device_read(tail, c.size));
     }
 }
-END_TEST
 
 /* A GPU is polled as the library polls it, with no driver call. */
 static void await_ticket(const struct fill_mailbox *mailbox, uint32_t ticket)
@@ -91,7 +90,6 @@ START_TEST(the_mailbox_gets_what_earlier_work_wrote)
             ck_abort_msg("ticket %u came with %zu wrong bytes", ticket, size);
     }
 }
-END_TEST
 
 /* Lets the device catch up, so that it closes boxes at every point of their growth. */
 static void dawdle(void)
@@ -139,7 +137,6 @@ START_TEST(open_boxes_get_every_slice_and_no_more)
     OK(CU(cuMemHostUnregister)(run));
     fill_run_forget(run);
 }
-END_TEST
 
 void add_kernel_tests(Suite *suite)
 {

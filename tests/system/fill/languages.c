@@ -57,14 +57,12 @@ START_TEST(c_and_cxx)
     ck_assert_int_eq(check_cxx(managed), 0);
 #endif
 }
-END_TEST
 
 #ifdef HAVE_FORTRAN
 START_TEST(fortran)
 {
     ck_assert_int_eq(check_fortran(device_allocate(MEMORY_MANAGED, MANAGED_SIZE)), 0);
 }
-END_TEST
 #endif
 
 void add_language_tests(Suite *suite)

@@ -81,7 +81,6 @@ START_TEST(bad_arguments)
     accept_empty_fills(dst);
     check_untouched_and_usable(dst);
 }
-END_TEST
 
 START_TEST(bad_destinations)
 {
@@ -110,7 +109,6 @@ START_TEST(bad_destinations)
     OK(CU(cuCtxSynchronize)());
     ck_assert_int_eq(ordinary[11], reaches ? value[11] : 0);
 }
-END_TEST
 
 void add_refusal_tests(Suite *suite)
 {

@@ -51,7 +51,6 @@ START_TEST(random_shapes_in_each_kind_of_memory)
     run_cases(MEMORY_MANAGED, case_count(300), BUDGET);
     run_cases(MEMORY_PINNED, case_count(300), BUDGET);
 }
-END_TEST
 
 /* In a capture the kernels cannot be loaded, so iteration 0 tests the driver's calls. */
 START_TEST(random_shapes_in_graphs)
@@ -82,7 +81,6 @@ START_TEST(random_shapes_in_graphs)
         OK(CU(cuGraphDestroy)(graph));
     }
 }
-END_TEST
 
 static void check_bits(unsigned char *memory, const void *bits, size_t size)
 {
@@ -108,7 +106,6 @@ START_TEST(zeros_and_nans_keep_their_bits_in_symbols)
         check_bits(symbols[i / 3], &doubles[i % 3], sizeof *doubles);
     }
 }
-END_TEST
 
 /* Items are placed at random, so many overlap: the later one must win. */
 static void run_random_batch(unsigned char *memory, size_t count)
@@ -181,7 +178,6 @@ START_TEST(random_batches_and_views)
         run_random_view(memory);
     }
 }
-END_TEST
 
 void add_shape_tests(Suite *suite)
 {

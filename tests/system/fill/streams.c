@@ -46,7 +46,6 @@ START_TEST(first_fill_while_a_kernel_polls)
     ck_assert_uint_eq(*(const unsigned *)device_read(seen, sizeof *seen), *triple);
     check_triples(words, 100);
 }
-END_TEST
 
 struct worker {
     pthread_t thread;
@@ -87,7 +86,6 @@ START_TEST(threads_race_to_the_first_fill_in_their_own_streams)
     ck_assert_ptr_eq(asyncfill_stream_get(), workers[0].stream);
     asyncfill_stream_set(NULL);
 }
-END_TEST
 
 static void *wait_at_barrier(void *barrier)
 {
@@ -110,7 +108,6 @@ START_TEST(a_threaded_program_releases_a_polling_kernel_with_its_first_fill)
     OK(pthread_join(bystander, NULL));
     ck_assert_uint_eq(*(const unsigned *)device_read(seen, sizeof *seen), *triple);
 }
-END_TEST
 
 START_TEST(a_first_fill_spares_the_capture_of_another_thread)
 {
@@ -125,7 +122,6 @@ START_TEST(a_first_fill_spares_the_capture_of_another_thread)
     OK(worker.status);
     check_triples(worker.dst, 50);
 }
-END_TEST
 
 /* With no context current, the fill goes to the primary context of the memory's device. */
 START_TEST(every_device_across_a_reset)
@@ -145,7 +141,6 @@ START_TEST(every_device_across_a_reset)
         OK(CU(cuDevicePrimaryCtxReset)(round / 2));
     }
 }
-END_TEST
 
 void add_stream_tests(Suite *suite)
 {

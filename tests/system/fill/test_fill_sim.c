@@ -50,7 +50,6 @@ START_TEST(no_fill_holds_the_host)
     ck_assert_uint_eq(sim_count(SIM_HOST_WAITS), waits);
     OK(asyncfill_fill(flag, "go!", 4, 1, device_stream(CU_STREAM_NON_BLOCKING)));
 }
-END_TEST
 
 START_TEST(the_engine_follows_the_shape)
 {
@@ -71,7 +70,6 @@ START_TEST(the_engine_follows_the_shape)
     ck_assert_uint_eq(launches(), 3);
     ck_assert_uint_eq(sim_calls("cuModuleLoadData"), 1);
 }
-END_TEST
 
 START_TEST(fills_that_always_follow_other_work_still_get_the_kernels)
 {
@@ -84,7 +82,6 @@ START_TEST(fills_that_always_follow_other_work_still_get_the_kernels)
     ck_assert_uint_gt(launches(), 0);
     ck_assert_uint_eq(sim_calls("cuModuleLoadData"), 1);
 }
-END_TEST
 
 static const CUresult too_old[] = {CUDA_ERROR_NO_BINARY_FOR_GPU, CUDA_ERROR_INVALID_IMAGE,
                                    CUDA_ERROR_UNSUPPORTED_PTX_VERSION};
@@ -96,7 +93,6 @@ START_TEST(an_old_gpu_or_driver_gets_the_portable_kernels)
     OK(asyncfill_fill(device_allocate(MEMORY_DEVICE, 3000), "abc", 3, 1000, NULL));
     ck_assert_uint_eq(launches(), 1);
 }
-END_TEST
 
 START_TEST(a_kernel_that_cannot_load_is_reported_once)
 {
@@ -122,7 +118,6 @@ START_TEST(a_kernel_that_cannot_load_is_reported_once)
     ck_assert_str_eq(text, "asyncfill: the fill kernel cannot be loaded "
                            "(CUDA_ERROR_NO_BINARY_FOR_GPU); using the driver's calls instead\n");
 }
-END_TEST
 
 START_TEST(a_failed_launch_is_returned_and_explained)
 {
@@ -132,7 +127,6 @@ START_TEST(a_failed_launch_is_returned_and_explained)
     ck_assert_int_eq(asyncfill_fill(memory, "abc", 3, 1, NULL), CUDA_ERROR_OUT_OF_MEMORY);
     ck_assert_str_eq(asyncfill_error_get(), "cannot submit the fill: CUDA_ERROR_OUT_OF_MEMORY (2)");
 }
-END_TEST
 
 START_TEST(a_stream_of_another_device_takes_its_own_memory)
 {
@@ -152,7 +146,6 @@ START_TEST(a_stream_of_another_device_takes_its_own_memory)
     OK(CU(cuCtxSetCurrent)(second));
     ck_assert_mem_eq(device_read(far, 3), "abc", 3);
 }
-END_TEST
 
 START_TEST(the_first_cuda_call_fills_host_memory_that_the_device_reaches)
 {
@@ -169,7 +162,6 @@ START_TEST(the_first_cuda_call_fills_host_memory_that_the_device_reaches)
     sim_progress();
     ck_assert_str_eq(pages, "xx");
 }
-END_TEST
 
 START_TEST(no_device_is_an_error_with_a_sentence)
 {
@@ -180,7 +172,6 @@ START_TEST(no_device_is_an_error_with_a_sentence)
     ck_assert_int_eq(asyncfill_fill(&byte, "x", 1, 1, NULL), CUDA_ERROR_NO_DEVICE);
     ck_assert_ptr_nonnull(strstr(asyncfill_error_get(), "CUDA_ERROR_NO_DEVICE"));
 }
-END_TEST
 
 Suite *test_suite(void)
 {
@@ -195,7 +186,7 @@ Suite *test_suite(void)
     tcase_add_test(arranged, the_engine_follows_the_shape);
     tcase_add_test(arranged, fills_that_always_follow_other_work_still_get_the_kernels);
     tcase_add_loop_test(arranged, an_old_gpu_or_driver_gets_the_portable_kernels, 0,
-                        sizeof too_old / sizeof *too_old);
+                        COUNT(too_old));
     tcase_add_test(arranged, a_kernel_that_cannot_load_is_reported_once);
     tcase_add_test(arranged, a_failed_launch_is_returned_and_explained);
     tcase_add_test(arranged, a_stream_of_another_device_takes_its_own_memory);

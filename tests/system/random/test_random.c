@@ -29,7 +29,6 @@ START_TEST(programs_agree_in_every_mode)
             ck_assert_uint_gt(tally->routed, tally->programs * 2 / 5);
     }
 }
-END_TEST
 
 static const char *const rules[] = {
     "NON_BLOCKING_PAYS", "VISIBLE_MEMORY", "ROUTE_KERNEL_ORDER", "ROUTE_UNREAD_SOURCE",
@@ -55,7 +54,6 @@ START_TEST(dropped_rule_is_found_and_shrunk)
     fclose(report);
     ck_assert_uint_le(shortest, SHORT_PROGRAM);
 }
-END_TEST
 
 static bool is_for_gpu(enum step_kind kind)
 {
@@ -77,7 +75,6 @@ START_TEST(every_kind_of_step_is_written)
         ck_assert_msg(gpu && !is_for_gpu(kind) ? counts[kind] == 0 : counts[kind] >= 5, "%u of %s",
                       counts[kind], step_types[kind].name);
 }
-END_TEST
 
 /* One kernel writes buffer 0, a call on buffer 1 comes between, and another kernel writes again. */
 static const struct ordering {
@@ -114,7 +111,6 @@ START_TEST(model_knows_what_orders_two_kernels)
     ck_assert_int_eq(model_apply(&model, &program.steps[1]), LEGAL);
     ck_assert_int_eq(model_apply(&model, &program.steps[2]), ordering->verdict);
 }
-END_TEST
 
 /* A gate closes in one blocking stream, a memset follows it, and two steps come after that. */
 static const struct gating {
@@ -146,7 +142,6 @@ START_TEST(model_knows_what_is_behind_a_gate)
         ck_assert_int_eq(model_apply(&model, &program.steps[i]), LEGAL);
     ck_assert_int_eq(model_apply(&model, &program.steps[3]), gating->verdict);
 }
-END_TEST
 
 Suite *test_suite(void)
 {

@@ -37,7 +37,6 @@ START_TEST(version_1_is_still_read)
     ck_assert_int_eq(count_at(report, "timeline_events"), 180);
     ck_assert(json_is_false(json_object_get(report, "partial")));
 }
-END_TEST
 
 static void append(FILE *file, const void *bytes, size_t count)
 {
@@ -69,7 +68,6 @@ START_TEST(additions_to_the_format_are_passed_over)
     fclose(file);
     expect_fixture("grown.rec");
 }
-END_TEST
 
 static void expect(size_t length, int status, const char *message)
 {
@@ -94,7 +92,6 @@ START_TEST(the_cause_is_named)
     *data = 'x';
     expect(size, REPORT_FAILED, "not an asyncfill record");
 }
-END_TEST
 
 static struct item_head *item_after(struct item_head *item)
 {
@@ -146,7 +143,6 @@ START_TEST(no_cut_passes_a_gate)
     write_file("run.rec", data, size - 1);
     expect_gates("run.rec", REPORT_FAILED);
 }
-END_TEST
 
 static void expect_report_gate(int status)
 {
@@ -173,7 +169,6 @@ START_TEST(no_lost_item_passes_a_gate)
     }
     expect_report_gate(REPORT_OK);
 }
-END_TEST
 
 START_TEST(totals_and_timeline_must_agree)
 {
@@ -185,7 +180,6 @@ START_TEST(totals_and_timeline_must_agree)
     expect_report_gate(REPORT_FAILED);
     ASSERT_HOLDS(command(WORDS("report", "--format=html", "run.rec")).out, "is partial");
 }
-END_TEST
 
 START_TEST(joined_records_do_not_pass_for_the_first)
 {
@@ -196,7 +190,6 @@ START_TEST(joined_records_do_not_pass_for_the_first)
     fclose(file);
     expect_gates("run.rec", REPORT_FAILED);
 }
-END_TEST
 
 START_TEST(a_failed_write_fails_a_gate)
 {
@@ -205,7 +198,6 @@ START_TEST(a_failed_write_fails_a_gate)
     write_file("run.rec", data, size);
     expect_gates("run.rec", REPORT_FAILED);
 }
-END_TEST
 
 START_TEST(a_killed_process_fails_a_gate_unless_allowed)
 {
@@ -216,7 +208,6 @@ START_TEST(a_killed_process_fails_a_gate_unless_allowed)
     ck_assert_int_eq(command(WORDS("report", GATE, "--allow-unfinished", "run.rec")).status, 0);
     ASSERT_HOLDS(command(WORDS("diff", "whole.rec", "run.rec")).out, "B: 1 process did not reach");
 }
-END_TEST
 
 /* How much of a record each has; the last is a link to nothing. */
 static const struct {
@@ -240,7 +231,6 @@ START_TEST(one_bad_file_in_a_folder_fails_a_gate)
     expect_gates("runs", REPORT_FAILED);
     ASSERT_HOLDS(command(WORDS("report", "runs")).out, "is partial");
 }
-END_TEST
 
 START_TEST(every_format_says_that_it_is_partial)
 {
@@ -260,7 +250,6 @@ START_TEST(every_format_says_that_it_is_partial)
     report = command_json(WORDS("diff", "--format=json", whole, "run.rec"));
     ck_assert(json_is_true(json_object_get(report, "partial")));
 }
-END_TEST
 
 START_TEST(a_huge_file_is_not_read_through)
 {
@@ -269,7 +258,6 @@ START_TEST(a_huge_file_is_not_read_through)
     ck_assert_int_eq(truncate("run.rec", (off_t)header->length), 0);
     ASSERT_HOLDS(json_string_value(item_at(expect_fixture("run.rec"), "warnings", 0)), "corrupt");
 }
-END_TEST
 
 START_TEST(no_damage_crashes_any_format)
 {
@@ -292,7 +280,6 @@ START_TEST(no_damage_crashes_any_format)
     free(quick);
     free(original);
 }
-END_TEST
 
 Suite *test_suite(void)
 {
@@ -309,8 +296,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_failed_write_fails_a_gate);
     tcase_add_test(tests, a_killed_process_fails_a_gate_unless_allowed);
     tcase_add_test(tests, every_format_says_that_it_is_partial);
-    tcase_add_loop_test(tests, one_bad_file_in_a_folder_fails_a_gate, 0,
-                        sizeof bad_files / sizeof *bad_files);
+    tcase_add_loop_test(tests, one_bad_file_in_a_folder_fails_a_gate, 0, COUNT(bad_files));
     tcase_add_test(tests, a_huge_file_is_not_read_through);
     tcase_add_test(tests, no_damage_crashes_any_format);
     return suite;

@@ -39,14 +39,12 @@ START_TEST(each_kind_is_found_on_its_line)
     ck_assert_int_eq(count_at(finding, "calls"), findings[_i].calls);
     ck_assert_str_ne(text_at(finding, "fix"), "");
 }
-END_TEST
 
 START_TEST(a_barrier_names_its_streams)
 {
     json_t *finding = finding_of(site_tagged(report_on("barriers", NULL), "barrier"), "barrier");
     ck_assert_uint_eq(json_array_size(json_object_get(finding, "streams")), 2);
 }
-END_TEST
 
 START_TEST(a_race_names_the_use_in_every_mode)
 {
@@ -56,7 +54,6 @@ START_TEST(a_race_names_the_use_in_every_mode)
     ck_assert_int_eq(count_at(use, "line"), line_of("legacy.c", "launch"));
     ASSERT_HOLDS(command(WORDS("report", "--top=1", "run.rec")).out, "Missing order");
 }
-END_TEST
 
 START_TEST(an_event_removes_the_race)
 {
@@ -64,7 +61,6 @@ START_TEST(an_event_removes_the_race)
     ck_assert_int_gt(count_at(report, "calls"), 0);
     ck_assert_int_eq(count_at(report, "races"), 0);
 }
-END_TEST
 
 START_TEST(a_site_says_what_became_of_its_calls)
 {
@@ -76,7 +72,6 @@ START_TEST(a_site_says_what_became_of_its_calls)
     site = site_tagged(report_on("copies", WORDS("ASYNCFILL_MODE=safe")), "upload");
     ck_assert_int_gt(count_at(json_object_get(site, "outcomes"), "rewritten"), 0);
 }
-END_TEST
 
 START_TEST(a_wait_that_never_ended_is_named)
 {
@@ -88,7 +83,6 @@ START_TEST(a_wait_that_never_ended_is_named)
     ck_assert_int_eq(count_at(site_tagged(report, "upload"), "calls"), 6);
     ASSERT_HOLDS(command(WORDS("report", "run.rec")).out, "did not reach exit");
 }
-END_TEST
 
 static void expect_ranks(const char *path, int ranks, int with_barriers)
 {
@@ -114,7 +108,6 @@ START_TEST(ranks_that_share_a_path_all_keep_their_records)
     write_text("notes.txt", "not a record");
     expect_ranks(".", 3, 1);
 }
-END_TEST
 
 START_TEST(ranks_of_a_real_mpirun_merge)
 {
@@ -130,7 +123,6 @@ START_TEST(ranks_of_a_real_mpirun_merge)
     ck_assert_int_eq(access("out/3.rec", F_OK), 0);
     expect_ranks("out", 4, 1);
 }
-END_TEST
 
 static bool have_mpirun(void)
 {
@@ -144,8 +136,7 @@ Suite *test_suite(void)
 {
     TCase *tests = NULL;
     Suite *suite = report_suite("findings", &tests);
-    tcase_add_loop_test(tests, each_kind_is_found_on_its_line, 0,
-                        sizeof findings / sizeof *findings);
+    tcase_add_loop_test(tests, each_kind_is_found_on_its_line, 0, COUNT(findings));
     tcase_add_test(tests, a_barrier_names_its_streams);
     tcase_add_loop_test(tests, a_race_names_the_use_in_every_mode, 0, 4);
     tcase_add_test(tests, an_event_removes_the_race);

@@ -22,7 +22,6 @@ START_TEST(names_stay_text_in_the_terminal)
     ASSERT_HOLDS(child.out, "<script>alert(1)&\"'?[2J" REPLACED "\\+0x");
     ASSERT_HOLDS(child.err, "<script>alert(1)&\"'?[2J" REPLACED "\\ cannot be read");
 }
-END_TEST
 
 START_TEST(names_stay_text_in_json)
 {
@@ -32,7 +31,6 @@ START_TEST(names_stay_text_in_json)
                  "/<script>alert(1)&\"'?[2J" REPLACED "\\");
     ck_assert(command_json(WORDS("report", "--format=trace", "run.rec")));
 }
-END_TEST
 
 static int occurrences(const char *text, const char *part)
 {
@@ -50,7 +48,6 @@ START_TEST(names_stay_text_in_html)
     ASSERT_LACKS(page, "<!--");
     ck_assert(occurrences(page, "<script") == 2 && occurrences(page, "</script") == 2);
 }
-END_TEST
 
 START_TEST(html_is_one_file_with_the_source_and_the_streams)
 {
@@ -66,7 +63,6 @@ START_TEST(html_is_one_file_with_the_source_and_the_streams)
             pool_format("<span class=here><i>%d</i>    check(cudaMemcpy(buffers[0], &#38;value",
                         line_of("legacy.c", "upload")));
 }
-END_TEST
 
 START_TEST(a_trace_has_each_call_on_its_thread_and_its_stream)
 {
@@ -88,7 +84,6 @@ START_TEST(a_trace_has_each_call_on_its_thread_and_its_stream)
     }
     ck_assert(slices == 6 && instants == 6);
 }
-END_TEST
 
 START_TEST(a_report_without_times_is_the_same_each_run)
 {
@@ -104,7 +99,6 @@ START_TEST(a_report_without_times_is_the_same_each_run)
     ASSERT_LACKS(command(WORDS("report", "--no-times", "--format=json", "run.rec")).out, "_ns");
     ASSERT_LACKS(command(WORDS("report", "--no-times", "--format=html", "run.rec")).out, "<canvas");
 }
-END_TEST
 
 Suite *test_suite(void)
 {

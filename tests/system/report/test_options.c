@@ -41,7 +41,6 @@ START_TEST(patterns_suppress_findings)
     ck_assert_int_ge(count_at(report, "suppressed_calls"),
                      6LL * (!patterns[_i].upload + !patterns[_i].to));
 }
-END_TEST
 
 static json_int_t excluded_at(json_t *report, const char *tag)
 {
@@ -58,7 +57,6 @@ START_TEST(the_same_patterns_exclude_call_sites)
     ck_assert_int_eq(excluded_at(report, "upload"), patterns[_i].upload ? 0 : 6);
     ck_assert_int_eq(excluded_at(report, "to"), patterns[_i].to ? 0 : 6);
 }
-END_TEST
 
 START_TEST(exclusions_for_another_build_cover_the_whole_module)
 {
@@ -70,7 +68,6 @@ START_TEST(exclusions_for_another_build_cover_the_whole_module)
     json_t *report = command_json(WORDS("report", "--format=json", "run.rec"));
     ck_assert(excluded_at(report, "upload") == 6 && excluded_at(report, "to") == 6);
 }
-END_TEST
 
 START_TEST(a_slip_in_exclude_costs_no_file)
 {
@@ -85,7 +82,6 @@ START_TEST(a_slip_in_exclude_costs_no_file)
     ASSERT_HOLDS(read_file("patterns", &size), "function:send_inlined");
     ASSERT_HOLDS(read_file("app", &size), "ELF");
 }
-END_TEST
 
 START_TEST(a_gate_that_checked_nothing_does_not_pass)
 {
@@ -105,7 +101,6 @@ START_TEST(a_gate_that_checked_nothing_does_not_pass)
     ASSERT_LACKS(cut.out, "Nothing to gain");
     ck_assert_int_eq(cut.status, 1);
 }
-END_TEST
 
 START_TEST(the_exit_code_follows_the_threshold)
 {
@@ -123,7 +118,6 @@ START_TEST(the_exit_code_follows_the_threshold)
     ck_assert_int_eq(child.status, 0);
     ASSERT_HOLDS(child.out, "Nothing to gain here");
 }
-END_TEST
 
 START_TEST(a_race_fails_at_any_threshold)
 {
@@ -138,7 +132,6 @@ START_TEST(a_race_fails_at_any_threshold)
     child = command(WORDS("diff", "--error-exitcode=9", "--threshold=9min", "run.rec", "good.rec"));
     ck_assert_int_eq(child.status, 0);
 }
-END_TEST
 
 START_TEST(diff_follows_sites_whose_lines_moved)
 {
@@ -159,7 +152,6 @@ START_TEST(diff_follows_sites_whose_lines_moved)
     ck_assert_int_eq(seen, 2);
     ck_assert(json_is_true(json_object_get(diff, "worse")));
 }
-END_TEST
 
 static const struct {
     const char *arguments[5], *message;
@@ -197,7 +189,6 @@ START_TEST(a_mistake_is_named)
     ASSERT_HOLDS(child.err, mistakes[_i].message);
     ck_assert_int_eq(child.status, mistakes[_i].status);
 }
-END_TEST
 
 Suite *test_suite(void)
 {
@@ -212,6 +203,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_exit_code_follows_the_threshold);
     tcase_add_test(tests, a_race_fails_at_any_threshold);
     tcase_add_test(tests, diff_follows_sites_whose_lines_moved);
-    tcase_add_loop_test(tests, a_mistake_is_named, 0, sizeof mistakes / sizeof *mistakes);
+    tcase_add_loop_test(tests, a_mistake_is_named, 0, COUNT(mistakes));
     return suite;
 }

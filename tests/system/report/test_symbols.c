@@ -19,7 +19,6 @@ START_TEST(inlined_frames_are_resolved)
     ck_assert_int_eq(count_at(item_at(site, "callers", 0), "line"), line_of("legacy.c", "inliner"));
     ck_assert_str_eq(text_at(site_tagged(report, "upload"), "function"), "cudaSendValue");
 }
-END_TEST
 
 START_TEST(a_stripped_program_gets_offsets)
 {
@@ -29,7 +28,6 @@ START_TEST(a_stripped_program_gets_offsets)
     ASSERT_LACKS(child.out, "legacy.c");
     ck_assert_str_eq(child.err, "");
 }
-END_TEST
 
 START_TEST(a_rebuilt_or_missing_program_gets_a_warning_and_no_lines)
 {
@@ -57,7 +55,6 @@ START_TEST(a_rebuilt_or_missing_program_gets_a_warning_and_no_lines)
     ASSERT_HOLDS(child.out,
                  pool_format("cudaMemcpy at legacy.c:%d", line_of("legacy.c", "upload")));
 }
-END_TEST
 
 static const char *const names[][2] = {
     {"main", "main"},
@@ -79,7 +76,6 @@ START_TEST(names_are_shortened)
     ck_assert_str_eq(name.brief, names[_i][1]);
     ck_assert(name_matches(name.brief, name) && name_matches(name.full, name));
 }
-END_TEST
 
 START_TEST(a_pattern_may_leave_namespaces_out)
 {
@@ -87,7 +83,6 @@ START_TEST(a_pattern_may_leave_namespaces_out)
     ck_assert(name_matches("Grid::copy", name) && name_matches("copy", name));
     ck_assert(!name_matches("opy", name) && !name_matches("Grid", name));
 }
-END_TEST
 
 Suite *test_suite(void)
 {
@@ -97,7 +92,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, inlined_frames_are_resolved, 0, have_clang ? 4 : 3);
     tcase_add_test(tests, a_stripped_program_gets_offsets);
     tcase_add_loop_test(tests, a_rebuilt_or_missing_program_gets_a_warning_and_no_lines, 0, 3);
-    tcase_add_loop_test(tests, names_are_shortened, 0, sizeof names / sizeof *names);
+    tcase_add_loop_test(tests, names_are_shortened, 0, COUNT(names));
     tcase_add_test(tests, a_pattern_may_leave_namespaces_out);
     return suite;
 }

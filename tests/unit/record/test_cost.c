@@ -34,21 +34,18 @@ START_TEST(waiting_for_a_long_kernel_is_not_recoverable)
     ck_assert_uint_eq(script_finding(script_report("run.rec"), FINDING_BLOCKING_COPY).blocked,
                       ROUNDS * US(10005));
 }
-END_TEST
 
 START_TEST(host_work_after_a_wait_is_recoverable)
 {
     loop_with_copy(US(500), US(5), US(100));
     expect_each_round(FINDING_BLOCKING_COPY, US(5) - ASYNC + US(102));
 }
-END_TEST
 
 START_TEST(no_more_is_recoverable_than_the_host_waited)
 {
     loop_with_copy(US(10), US(5), US(5000));
     expect_each_round(FINDING_BLOCKING_COPY, US(15) - ASYNC);
 }
-END_TEST
 
 START_TEST(copies_in_a_row_share_one_idle_stretch)
 {
@@ -61,7 +58,6 @@ START_TEST(copies_in_a_row_share_one_idle_stretch)
     }
     expect_each_round(FINDING_BLOCKING_COPY, 4 * (US(5) - ASYNC) + US(2));
 }
-END_TEST
 
 START_TEST(a_large_transfer_is_useful_work)
 {
@@ -75,7 +71,6 @@ START_TEST(a_large_transfer_is_useful_work)
     ck_assert_uint_lt(script_report("run.rec")->cost.recoverable, ROUNDS * US(10));
     ck_assert_uint_eq(script_probes, 0);
 }
-END_TEST
 
 START_TEST(a_free_is_charged_for_the_allocation_that_follows)
 {
@@ -90,7 +85,6 @@ START_TEST(a_free_is_charged_for_the_allocation_that_follows)
     }
     expect_each_round(FINDING_FREE, US(192));
 }
-END_TEST
 
 START_TEST(a_wait_that_leaves_other_streams_busy_costs_nothing)
 {
@@ -103,7 +97,6 @@ START_TEST(a_wait_that_leaves_other_streams_busy_costs_nothing)
     }
     expect_each_round(FINDING_BLOCKING_COPY, 0);
 }
-END_TEST
 
 START_TEST(launches_alone_have_nothing_to_gain)
 {
@@ -116,7 +109,6 @@ START_TEST(launches_alone_have_nothing_to_gain)
     ck_assert_uint_eq(report->cost.calls, 100 * ROUNDS + 1);
     ck_assert_uint_eq(report->cost.blocked, US(500001));
 }
-END_TEST
 
 /* Kernels of 100 us, one at a time. */
 static void loop_with_barriers(uint64_t blocks, bool routed)
@@ -141,14 +133,12 @@ START_TEST(narrow_kernels_could_overlap)
     ck_assert_uint_eq(top->streams.count, STREAMS);
     ck_assert_uint_eq(top->streams.items[STREAMS - 1], STREAMS);
 }
-END_TEST
 
 START_TEST(wider_kernels_overlap_less)
 {
     loop_with_barriers(MULTIPROCESSORS / 2, false);
     expect_each_round(FINDING_BARRIER, US(50));
 }
-END_TEST
 
 START_TEST(kernels_that_fill_the_gpu_gain_nothing)
 {
@@ -156,14 +146,12 @@ START_TEST(kernels_that_fill_the_gpu_gain_nothing)
     expect_each_round(FINDING_BARRIER, 0);
     ck_assert_uint_eq(script_finding(script_report("run.rec"), FINDING_BARRIER).calls, ROUNDS - 1);
 }
-END_TEST
 
 START_TEST(a_routed_write_is_no_barrier)
 {
     loop_with_barriers(1, true);
     ck_assert_uint_eq(script_finding(script_report("run.rec"), FINDING_BARRIER).calls, 0);
 }
-END_TEST
 
 START_TEST(a_barrier_within_one_stream_serialises_nothing)
 {
@@ -174,7 +162,6 @@ START_TEST(a_barrier_within_one_stream_serialises_nothing)
     }
     ck_assert_uint_eq(script_finding(script_report("run.rec"), FINDING_BARRIER).calls, 0);
 }
-END_TEST
 
 START_TEST(only_a_slow_first_launch_is_a_lazy_load)
 {
@@ -189,7 +176,6 @@ START_TEST(only_a_slow_first_launch_is_a_lazy_load)
     ck_assert_uint_eq(report->sites.items[0]->longest, US(3000));
     ck_assert_uint_gt(script_finding(report, FINDING_LAZY_LOAD).calls, 0);
 }
-END_TEST
 
 /* A probe is a wait, so it may only go before a call that is sure to make the same one. */
 START_TEST(probes_add_no_wait)
@@ -212,7 +198,6 @@ START_TEST(probes_add_no_wait)
     else
         ck_assert(script_probes > 0 && script_probes < ROUNDS / 50);
 }
-END_TEST
 
 Suite *test_suite(void)
 {

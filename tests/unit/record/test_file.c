@@ -70,7 +70,6 @@ START_TEST(the_timeline_is_capped_and_totals_are_not)
     ck_assert_uint_eq(calls_in_timeline(report), 5000);
     ck_assert_uint_eq(report->dropped, MANY - 5000);
 }
-END_TEST
 
 START_TEST(untimed_launches_are_all_in_the_timeline)
 {
@@ -81,7 +80,6 @@ START_TEST(untimed_launches_are_all_in_the_timeline)
     ck_assert_uint_eq(calls_in_timeline(report), (uint64_t)10 * MANY);
     ck_assert_uint_lt(report->events, MANY);
 }
-END_TEST
 
 START_TEST(a_failure_among_like_launches_is_counted_once)
 {
@@ -100,7 +98,6 @@ START_TEST(a_failure_among_like_launches_is_counted_once)
     ck_assert_uint_eq(failed, MANY / 1000);
     ck_assert(report->cost.calls == MANY && calls_in_timeline(report) == MANY);
 }
-END_TEST
 
 static void die_in_a_call(void)
 {
@@ -122,7 +119,6 @@ START_TEST(a_killed_process_leaves_everything)
     ck_assert_uint_eq(report->open_calls.count, 1);
     ck_assert_str_eq(report->open_calls.items[0].callsite->call, "cuCtxSynchronize");
 }
-END_TEST
 
 /* Every path down it is a stack of its own. */
 static __attribute__((noinline)) void branch(unsigned path, unsigned depth) /* NOLINT(*recursion) */
@@ -157,7 +153,6 @@ START_TEST(running_out_of_room_costs_one_warning)
     ck_assert_uint_eq(calls_in_timeline(report) + report->dropped, MANY);
     ck_assert_ptr_nonnull(strstr(report->warnings.items[0], "full disk"));
 }
-END_TEST
 
 START_TEST(no_room_at_all_leaves_an_empty_file)
 {
@@ -166,7 +161,6 @@ START_TEST(no_room_at_all_leaves_an_empty_file)
     expect_one_message("not recording");
     ck_assert_int_eq(access("run.rec", F_OK), 0);
 }
-END_TEST
 
 START_TEST(too_many_stacks_keep_exact_totals_in_bounded_memory)
 {
@@ -180,7 +174,6 @@ START_TEST(too_many_stacks_keep_exact_totals_in_bounded_memory)
     ck_assert_int_lt(after.ru_maxrss - before.ru_maxrss, 64 << 10);
     ck_assert_uint_eq(script_report("run.rec")->cost.calls, 1 << 17);
 }
-END_TEST
 
 static const struct {
     const char *pattern, *path, *message;
@@ -207,7 +200,6 @@ START_TEST(patterns_are_expanded)
     if (paths[_i].path)
         ck_assert_str_eq(script_report(paths[_i].path)->processes.items[0]->name, "rank 7");
 }
-END_TEST
 
 START_TEST(a_folder_gets_a_name_from_the_host_and_process)
 {
@@ -217,7 +209,6 @@ START_TEST(a_folder_gets_a_name_from_the_host_and_process)
     script_start();
     ck_assert_int_eq(access(pool_format("out/asyncfill.%s.%d.rec", host, getpid()), F_OK), 0);
 }
-END_TEST
 
 START_TEST(a_forked_child_writes_a_file_of_its_own)
 {
@@ -240,7 +231,6 @@ START_TEST(a_forked_child_writes_a_file_of_its_own)
     ck_assert_uint_eq(script_report(".")->processes.count, 2);
     ck_assert_uint_eq(script_report(".")->cost.calls, MANY + 1);
 }
-END_TEST
 
 START_TEST(a_descriptor_that_the_program_reuses_is_left_alone)
 {
@@ -253,7 +243,6 @@ START_TEST(a_descriptor_that_the_program_reuses_is_left_alone)
     ck_assert_int_eq(lseek(theirs, 0, SEEK_END), 0);
     ck_assert_uint_eq(calls_in_timeline(script_report("run.rec")), MANY);
 }
-END_TEST
 
 static void *run_thread(void *many)
 {
@@ -281,7 +270,6 @@ START_TEST(threads_lose_no_call_and_give_their_slots_back)
     ck_assert_uint_eq(calls_in_timeline(report), THREADS * MANY + 500);
     ck_assert_uint_lt(report->processes.items[0]->record.threads.count, 100);
 }
-END_TEST
 
 static bool excluded;
 
@@ -317,7 +305,6 @@ START_TEST(a_library_at_an_unloaded_ones_address_is_told_apart)
     }
     ck_assert(calls[0] == 6 && calls[1] == 6);
 }
-END_TEST
 
 static void exclude(const char *patterns)
 {
@@ -336,7 +323,6 @@ START_TEST(modules_and_kinds_are_excluded_without_a_record)
     ck_assert(!script_call(facts_upload(), 0, 0));
     ck_assert_str_eq(script_messages(), "");
 }
-END_TEST
 
 START_TEST(an_exclusion_that_cannot_be_placed_applies_everywhere)
 {
@@ -344,7 +330,6 @@ START_TEST(an_exclusion_that_cannot_be_placed_applies_everywhere)
     ck_assert(script_call(facts_upload(), 0, 0));
     expect_one_message(_i ? "asyncfill run --exclude" : "line 2");
 }
-END_TEST
 
 Suite *test_suite(void)
 {
@@ -357,7 +342,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, running_out_of_room_costs_one_warning);
     tcase_add_test(tests, no_room_at_all_leaves_an_empty_file);
     tcase_add_test(tests, too_many_stacks_keep_exact_totals_in_bounded_memory);
-    tcase_add_loop_test(tests, patterns_are_expanded, 0, sizeof paths / sizeof *paths);
+    tcase_add_loop_test(tests, patterns_are_expanded, 0, COUNT(paths));
     tcase_add_test(tests, a_folder_gets_a_name_from_the_host_and_process);
     tcase_add_test(tests, a_forked_child_writes_a_file_of_its_own);
     tcase_add_test(tests, a_descriptor_that_the_program_reuses_is_left_alone);

@@ -123,7 +123,6 @@ START_TEST(races_are_counted)
     uint64_t races = script_report("run.rec")->races;
     ck_assert_msg(races == programs[_i].races, "%s: %d races", programs[_i].calls, (int)races);
 }
-END_TEST
 
 START_TEST(a_race_is_seen_late_in_a_run_of_launches)
 {
@@ -133,7 +132,6 @@ START_TEST(a_race_is_seen_late_in_a_run_of_launches)
         script_call(call_of(i == 90 ? 'K' : 'X'), 0, US(2));
     ck_assert_uint_eq(script_report("run.rec")->races, 1);
 }
-END_TEST
 
 START_TEST(a_race_names_both_lines)
 {
@@ -145,13 +143,12 @@ START_TEST(a_race_names_both_lines)
     ck_assert_uint_eq(site->racing->frames.items[site->racing->user].line, __LINE__ - 3);
     ck_assert_uint_eq(site->racing_stream, OTHER);
 }
-END_TEST
 
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("missing order");
     TCase *tests = script_case(suite, "order");
-    tcase_add_loop_test(tests, races_are_counted, 0, sizeof programs / sizeof *programs);
+    tcase_add_loop_test(tests, races_are_counted, 0, COUNT(programs));
     tcase_add_test(tests, a_race_is_seen_late_in_a_run_of_launches);
     tcase_add_test(tests, a_race_names_both_lines);
     return suite;

@@ -36,7 +36,6 @@ START_TEST(lines_are_read_as_people_write_them)
               read->end == expected->end && read->number == expected->number);
     patterns_free(&patterns);
 }
-END_TEST
 
 static const char *const refused[][2] = {
     {"kind:fre", "line 1: \"fre\": the kinds are race, blocking-copy,"},
@@ -56,7 +55,6 @@ START_TEST(a_bad_line_is_named)
     ck_assert_msg(strstr(patterns.error, refused[_i][1]), "%s", patterns.error);
     patterns_free(&patterns);
 }
-END_TEST
 
 START_TEST(a_bad_file_is_refused_at_once)
 {
@@ -69,7 +67,6 @@ START_TEST(a_bad_file_is_refused_at_once)
         patterns_free(&patterns);
     }
 }
-END_TEST
 
 START_TEST(globs_match_whole_names_and_the_ends_of_paths)
 {
@@ -78,14 +75,12 @@ START_TEST(globs_match_whole_names_and_the_ends_of_paths)
     ck_assert(glob_matches_path("src/*.cu", "/home/x/src/a.cu") && glob_matches_path("/a", "/a"));
     ck_assert(!glob_matches_path("a.cu", "/src/data.cu"));
 }
-END_TEST
 
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("patterns");
-    tcase_add_loop_test(tests, lines_are_read_as_people_write_them, 0,
-                        sizeof accepted / sizeof *accepted);
-    tcase_add_loop_test(tests, a_bad_line_is_named, 0, sizeof refused / sizeof *refused);
+    tcase_add_loop_test(tests, lines_are_read_as_people_write_them, 0, COUNT(accepted));
+    tcase_add_loop_test(tests, a_bad_line_is_named, 0, COUNT(refused));
     tcase_add_test(tests, a_bad_file_is_refused_at_once);
     tcase_add_test(tests, globs_match_whole_names_and_the_ends_of_paths);
     Suite *suite = suite_create("patterns");

@@ -91,7 +91,6 @@ START_TEST(it_agrees_through_every_kind_of_frame)
     pthread_t thread;
     ck_assert(!pthread_create(&thread, NULL, run_thread, NULL) && !pthread_join(thread, NULL));
 }
-END_TEST
 
 static NOINLINE void from_two_lines(bool first)
 {
@@ -113,7 +112,6 @@ START_TEST(a_fingerprint_tells_lines_of_one_function_apart)
         ck_assert_int_eq(same_as_before, i % 2);
     }
 }
-END_TEST
 
 static void run_on_fibre(void (*body)(void))
 {
@@ -151,7 +149,6 @@ START_TEST(a_missing_or_wrong_table_ends_the_walk)
 {
     run_on_fibre(through_bad_tables);
 }
-END_TEST
 #endif
 
 START_TEST(a_walk_ends_with_a_fibres_stack)
@@ -159,7 +156,6 @@ START_TEST(a_walk_ends_with_a_fibres_stack)
     run_on_fibre(take_walk);
     ck_assert_uint_le(walk.depth, 2);
 }
-END_TEST
 
 static void start(void)
 {

@@ -170,6 +170,5 @@ void add_capture_tests(TCase *tests)
     tcase_add_test(tests, fork_must_be_joined);
     tcase_add_loop_test(tests, legacy_work_breaks_a_blocking_streams_capture, 0, 2);
     tcase_add_loop_test(tests, synchronise_breaks_any_capture, 0, 2);
-    tcase_add_loop_test(tests, modes_decide_who_may_make_unsafe_calls, 0,
-                        sizeof modes / sizeof *modes);
+    tcase_add_loop_test(tests, modes_decide_who_may_make_unsafe_calls, 0, COUNT(modes));
 }

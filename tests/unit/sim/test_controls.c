@@ -99,8 +99,7 @@ START_TEST(fault_may_be_any_error_and_unrecorded_events_return_it)
 void add_control_tests(TCase *tests)
 {
     tcase_add_test(tests, fault_may_be_any_error_and_unrecorded_events_return_it);
-    tcase_add_loop_test(tests, resolver_chooses_by_version_and_flag, 0,
-                        sizeof lookups / sizeof *lookups);
+    tcase_add_loop_test(tests, resolver_chooses_by_version_and_flag, 0, COUNT(lookups));
     tcase_add_test(tests, resolver_says_why_it_found_nothing);
     tcase_add_test(tests, exports_all_that_the_library_requires);
     tcase_add_test(tests, stream_handle_comes_back_with_a_new_id);

@@ -201,7 +201,7 @@ void add_order_tests(TCase *tests)
 {
     tcase_add_test(tests, blocking_stream_is_not_behind_later_legacy_work);
     tcase_add_test(tests, event_in_an_idle_stream_is_complete_at_once);
-    tcase_add_loop_test(tests, pairs_of_streams, 0, sizeof pairs / sizeof *pairs);
+    tcase_add_loop_test(tests, pairs_of_streams, 0, COUNT(pairs));
     tcase_add_test(tests, wait_runs_only_what_it_covers);
     tcase_add_test(tests, legacy_synchronise_covers_blocking_streams_alone);
     tcase_add_test(tests, stream_waits_for_the_record_of_the_moment);

@@ -111,8 +111,7 @@ START_TEST(invalid_transfers_submit_nothing)
 
 void add_transfer_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, copy_holds_the_host_as_documented, 0,
-                        sizeof copies / sizeof *copies);
+    tcase_add_loop_test(tests, copy_holds_the_host_as_documented, 0, COUNT(copies));
     tcase_add_loop_test(tests, memset_holds_the_host_if_it_can_see_the_memory, DEVICE, PAGEABLE);
     tcase_add_test(tests, sync_memops_makes_a_memset_wait);
     tcase_add_loop_test(tests, pageable_source_is_read_early_or_late, 0, 2);

@@ -187,17 +187,6 @@ static int longest_first(const void *first, const void *second)
                                 : (int)(a->trials[0] - b->trials[0]);
 }
 
-static size_t number_from(const char *variable, size_t otherwise)
-{
-    const char *text = getenv(variable);
-    if (!text)
-        return otherwise;
-    char *end = NULL;
-    long value = strtol(text, &end, 10);
-    ck_assert_msg(end != text && !*end && value >= 0, "%s is not a count", variable);
-    return (size_t)value;
-}
-
 size_t plan_run(bool gpu)
 {
     const char *wanted = getenv("SCENARIOS");
@@ -209,8 +198,8 @@ size_t plan_run(bool gpu)
     qsort(processes, process_count, sizeof *processes, longest_first);
 
     progress.verbose = gpu;
-    progress.seconds = (double)number_from("SCENARIO_SECONDS", INT_MAX);
-    progress.next_process = number_from("SCENARIO_SKIP", 0);
+    progress.seconds = (double)count_from("SCENARIO_SECONDS", INT_MAX);
+    progress.next_process = count_from("SCENARIO_SKIP", 0);
     ck_assert_msg(progress.next_process < process_count, "no scenario is left to run");
     progress.unfinished_processes = process_count - progress.next_process;
     progress.start = now();

@@ -79,7 +79,6 @@ START_TEST(scenario_passes)
         if (row_runs_in(&rows[_i], build, false))
             assert_passed(first_failure(&rows[_i], build, NULL));
 }
-END_TEST
 
 static enum build usual_build(const struct scenario *row)
 {
@@ -101,7 +100,6 @@ START_TEST(scenario_passes_once)
 {
     assert_passes_once(&rows[_i], NULL);
 }
-END_TEST
 
 START_TEST(scenario_fails_without_its_rule)
 {
@@ -112,14 +110,12 @@ START_TEST(scenario_fails_without_its_rule)
                   trial.failure);
     trial_free(&trial);
 }
-END_TEST
 
 /* Otherwise the failures above could be the test build's own. */
 START_TEST(scenario_passes_with_no_rule_dropped)
 {
     assert_passes_once(&rows[_i], "");
 }
-END_TEST
 
 START_TEST(rule_has_a_guard)
 {
@@ -128,13 +124,11 @@ START_TEST(rule_has_a_guard)
         guarded |= row->guards && strcmp(row->guards, rules[_i]) == 0;
     ck_assert_msg(guarded, "no scenario guards %s", rules[_i]);
 }
-END_TEST
 
 START_TEST(scenarios_pass_as_grouped_for_a_gpu)
 {
     ck_assert_uint_eq(plan_run(false), 0);
 }
-END_TEST
 
 Suite *test_suite(void)
 {
