@@ -24,7 +24,8 @@ static const char *keep(char *text)
     struct kept *item = malloc(sizeof *item);
     if (!item)
         abort();
-    *item = (struct kept){kept, text};
+    item->next = kept;
+    item->text = text;
     kept = item;
     return text;
 }
@@ -62,14 +63,14 @@ TCase *add_case(Suite *suite, const char *name, double seconds)
 {
     TCase *tests = tcase_create(name);
     tcase_set_timeout(tests, seconds);
+    tcase_set_tags(tests, name);
     suite_add_tcase(suite, tests);
     return tests;
 }
 
 unsigned test_stride(void)
 {
-    const char *text = getenv("STRIDE");
-    unsigned stride = text ? (unsigned)strtoul(text, NULL, 10) : 0;
+    unsigned stride = (unsigned)count_from("STRIDE", 1);
     return stride ? stride : 1;
 }
 

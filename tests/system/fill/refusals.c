@@ -81,11 +81,10 @@ START_TEST(bad_arguments)
     accept_empty_fills(dst);
     check_untouched_and_usable(dst);
 }
-END_TEST
 
 START_TEST(bad_destinations)
 {
-    for (enum fill_memory kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++) {
+    for (enum test_memory kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++) {
         unsigned char *dst = device_allocate(kind, SIZE);
         REFUSED(asyncfill_fill(dst + SIZE - 11, value, 12, 1, NULL), "leaves its allocation");
         REFUSED(asyncfill_fill_2d(dst, 500, value, 1, 1, 3, NULL), "leaves its allocation");
@@ -110,7 +109,6 @@ START_TEST(bad_destinations)
     OK(CU(cuCtxSynchronize)());
     ck_assert_int_eq(ordinary[11], reaches ? value[11] : 0);
 }
-END_TEST
 
 void add_refusal_tests(Suite *suite)
 {
