@@ -1,5 +1,5 @@
 # Checks of what gets shipped. Each script takes the source tree and the build tree.
-set(checks glibc exports options_page portable_ptx protection)
+set(checks glibc exports layers options_page portable_ptx protection)
 if(TARGET asyncfill_command)
   list(APPEND checks main_job release)
 endif()
