@@ -83,12 +83,12 @@ bool tree_insert(struct tree *tree, uint64_t key, void *value)
     return true;
 }
 
+/* An empty leaf stays, for a tree whose one item comes and goes. */
 static void drop_levels(struct tree *tree)
 {
-    while (tree->height && tree->root->count < (tree->height > 1 ? 2U : 1U)) {
+    while (tree->height > 1 && tree->root->count == 1) {
         struct tree_node *root = tree->root;
-        *tree =
-            root->count ? (struct tree){root->items[0].target, tree->height - 1} : (struct tree){0};
+        *tree = (struct tree){root->items[0].target, tree->height - 1};
         free(root);
     }
 }

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* All zeros is an empty one, which holds no memory. */
+/* All zeros is an empty one. Once used, it keeps one node. */
 struct tree {
     struct tree_node *root;
     unsigned height;

@@ -39,7 +39,8 @@ void fast_path_allow_memsets(const struct call *call)
     if (!have_memos())
         return;
     const struct memset *memset = &call->memset;
-    struct memset_memo *at = &memos->memsets[memos->turn++ % MEMSET_MEMOS];
+    struct memset_memo *at = memos->memsets;
+    memmove(at + 1, at, (MEMSET_MEMOS - 1) * sizeof *at);
     *at = (struct memset_memo){
         .memo = memo_for(call->stream, call->slot, call->facts.async ? call_word(call, 3) : 0),
         .begin = memset->region.begin,

@@ -18,29 +18,29 @@ static void add(struct call *call, struct region region, uint64_t address, uint6
 static void decode_allocate(struct call *call)
 {
     call->operation = OPERATION_ALLOCATE;
-    call->allocation =
-        (struct allocation){.request.width = call_word(call, 1), .address = call_pointer(call, 0)};
+    call->allocation = (struct allocate_call){.request.width = call_word(call, 1),
+                                              .address = call_pointer(call, 0)};
     call->facts.bytes = call_word(call, 1);
     call->facts.dst_memory = MEMORY_DEVICE;
 }
 
 static void decode_allocate_pitch(struct call *call)
 {
-    struct allocation *allocation = &call->allocation;
+    struct allocate_call *allocation = &call->allocation;
     uint64_t rows = call_word(call, 3);
     call->operation = OPERATION_ALLOCATE;
     *allocation =
-        (struct allocation){.address = call_pointer(call, 0), .pitch = call_pointer(call, 1)};
+        (struct allocate_call){.address = call_pointer(call, 0), .pitch = call_pointer(call, 1)};
     if (allocation->pitch && rows && rows <= UINT32_MAX)
         allocation->request =
-            (struct request){call_word(call, 2), (uint32_t)rows, call_unsigned(call, 4)};
+            (struct block_request){call_word(call, 2), (uint32_t)rows, call_unsigned(call, 4)};
     call->facts.dst_memory = MEMORY_DEVICE;
 }
 
 /* A block that is reused never left the table. */
 static void after_allocate(struct call *call)
 {
-    const struct allocation *allocation = &call->allocation;
+    const struct allocate_call *allocation = &call->allocation;
     if (!call_succeeded(call) || call->facts.reason == REASON_REWRITTEN || !allocation->address)
         return;
     struct region region = {

@@ -54,10 +54,9 @@ struct slice_memo {
 };
 
 struct memos {
-    struct memo streams[STREAM_MEMOS]; /* for launches and event calls */
-    struct memset_memo memsets[MEMSET_MEMOS];
+    struct memo streams[STREAM_MEMOS];        /* for launches and event calls */
+    struct memset_memo memsets[MEMSET_MEMOS]; /* the newest first */
     struct slice_memo slice;
-    unsigned turn;
 };
 
 /* On the heap, since a library with much thread-local storage cannot be opened with dlopen. */

@@ -58,7 +58,7 @@ static enum reason claim_locked(const struct context *context)
     return REASON_NONE;
 }
 
-enum reason debt_claim(const struct call *call, const struct pending *pending)
+enum reason debt_claim(const struct call *call, const struct pending_work *pending)
 {
     if (pending->hazard)
         return pending->hazard;

@@ -8,7 +8,7 @@
 #include "track/work.h"
 
 /* Asks to skip this call's wait. On REASON_NONE the caller must release the claim. */
-enum reason debt_claim(const struct call *call, const struct pending *pending);
+enum reason debt_claim(const struct call *call, const struct pending_work *pending);
 
 /* A copy of `size` bytes that stays untouched until the claimed debt is paid; NULL when full. */
 const void *debt_stage(const void *bytes, size_t size);

@@ -162,7 +162,7 @@ void advice_note_observed(const struct call *call)
         process_has(PROCESS_PRINTF_SIZED) ||
         (facts->dst_memory != MEMORY_DEVICE && facts->dst_memory != MEMORY_SYMBOL))
         return;
-    struct pending pending = work_pending(call->context, NULL);
+    struct pending_work pending = work_pending(call->context, NULL);
     uint64_t size_bit = UINT64_C(1) << hash_word(facts->bytes) % 64;
     track_lock();
     if (facts->kind == KIND_FREE && !pending.hazard && !pending.non_blocking_busy)

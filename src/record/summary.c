@@ -1,6 +1,7 @@
 #include "record/summary.h"
 
 #include "base/clock.h"
+#include "base/hot.h"
 #include "base/log.h"
 #include "base/options.h"
 
@@ -32,7 +33,7 @@ static const char *const reason_texts[REASON_COUNT] = {
 static const enum kind listed[] = {KIND_MEMSET, KIND_UPLOAD, KIND_DOWNLOAD, KIND_COPY,  KIND_FREE,
                                    KIND_SYNC,   KIND_ALLOC,  KIND_PIN,      KIND_RESET, KIND_LOAD};
 
-static unsigned counted; /* a bit for each kind */
+static HOT_DATA unsigned counted; /* a bit for each kind */
 static _Atomic uint64_t counts[KIND_COUNT][REASON_COUNT];
 static _Atomic uint64_t blocked[KIND_COUNT];
 static _Atomic uint64_t paid;

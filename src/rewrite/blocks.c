@@ -6,7 +6,7 @@ enum {
     WASTED_MAX = 4
 };
 
-static bool is_same(struct request a, struct request b)
+static bool is_same(struct block_request a, struct block_request b)
 {
     return a.width == b.width && a.rows == b.rows && a.element == b.element;
 }
@@ -37,7 +37,7 @@ void blocks_put(struct blocks *blocks, const struct block *block)
     spin_unlock(&blocks->lock);
 }
 
-struct block blocks_take(struct blocks *blocks, struct request request)
+struct block blocks_take(struct blocks *blocks, struct block_request request)
 {
     struct block block = {0};
     spin_lock(&blocks->lock);

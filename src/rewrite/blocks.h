@@ -13,7 +13,7 @@ enum {
 
 struct block {
     uint64_t address, bytes;
-    struct request request;
+    struct block_request request;
 };
 
 struct blocks {
@@ -30,7 +30,8 @@ struct blocks {
     unsigned wasted; /* times in a row that a call had it emptied without one reuse */
     bool resting;    /* it filled up without one reuse, so keeping was a waste */
     unsigned recent_count;
-    struct request recent[BLOCKS_RECENT]; /* freed while resting; asking for one ends the rest */
+    struct block_request
+        recent[BLOCKS_RECENT]; /* freed while resting; asking for one ends the rest */
 };
 
 /* Why this block should not be kept. Under a claimed debt. */
@@ -40,7 +41,7 @@ enum reason blocks_admit(struct blocks *blocks, const struct block *block);
 void blocks_put(struct blocks *blocks, const struct block *block);
 
 /* A block kept from the same request, now the program's again. Its address is 0 if none was. */
-struct block blocks_take(struct blocks *blocks, struct request request);
+struct block blocks_take(struct blocks *blocks, struct block_request request);
 
 /* Hands them all over to be freed, and returns their number. `forced` says that a call needs it. */
 size_t blocks_take_all(struct blocks *blocks, struct block taken[BLOCKS_MAX], bool forced);

@@ -55,7 +55,7 @@ static enum reason admit(struct blocks *blocks, const struct block *block)
 }
 
 /* Fresh allocations are zero in practice, and old programs lean on it. */
-static enum reason zero(struct call *call, const struct pending *pending)
+static enum reason zero(struct call *call, const struct pending_work *pending)
 {
     static const unsigned char nothing = 0;
     struct write write = {
@@ -79,7 +79,7 @@ enum reason cache_attempt(struct call *call)
         region->context != call->context)
         return REASON_NOT_PLAIN;
     write_expect_more(call);
-    struct pending pending = work_pending(call->context, NULL);
+    struct pending_work pending = work_pending(call->context, NULL);
     if (pending.non_blocking_busy && rule(FREE_NON_BLOCKING))
         return REASON_NON_BLOCKING;
     enum reason reason = debt_claim(call, &pending);

@@ -19,7 +19,7 @@ static CUresult wait_for_legacy(struct call *call)
 
 /* Fills the part that repeats, and uploads any rest, so that a late difference wastes no reading.
  */
-static enum reason fill(struct call *call, const struct pending *pending, struct write *write,
+static enum reason fill(struct call *call, const struct pending_work *pending, struct write *write,
                         bool on_debt)
 {
     struct facts *facts = &call->facts;
@@ -75,7 +75,7 @@ enum reason constant_attempt(struct call *call)
     write.shape.value_size = period_guess(source, facts->bytes, FILL_VALUE_MAX);
     if (!write.shape.value_size)
         return REASON_TOO_LARGE;
-    struct pending pending = work_pending(call->context, NULL);
+    struct pending_work pending = work_pending(call->context, NULL);
     if (pending.non_blocking_busy && rule(KERNEL_NEEDS_SM))
         return REASON_NON_BLOCKING;
     if (!engine_can_fill(call->context, &pending, &write))

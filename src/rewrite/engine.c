@@ -62,7 +62,7 @@ const struct fill_module *engine_module(const struct context *context)
     return context->engine->module;
 }
 
-bool engine_may_launch(const struct context *context, const struct pending *pending)
+bool engine_may_launch(const struct context *context, const struct pending_work *pending)
 {
     /* A copy needs no SM, and a non-blocking stream's kernel may hold them all until it lands. */
     return context->engine->module && option(OPTION_ENGINE) != ENGINE_DRIVER &&
@@ -70,7 +70,7 @@ bool engine_may_launch(const struct context *context, const struct pending *pend
            !(pending->non_blocking_busy && rule(KERNEL_NEEDS_SM));
 }
 
-bool engine_can_fill(const struct context *context, const struct pending *pending,
+bool engine_can_fill(const struct context *context, const struct pending_work *pending,
                      const struct write *write)
 {
     size_t size = write->shape.value_size;
@@ -109,7 +109,7 @@ static void probe(struct backlog *backlog)
 
 /* Between two kernels a dependent launch takes less of the GPU's time than the driver's write, and
  * more of the host's. So it wins when the GPU is far behind, for a write that comes alone. */
-static bool dependent_wins(struct backlog *backlog, const struct pending *pending)
+static bool dependent_wins(struct backlog *backlog, const struct pending_work *pending)
 {
     if (atomic_flag_test_and_set_explicit(&backlog->in_use, memory_order_acquire))
         return false;
@@ -129,7 +129,7 @@ bool engine_depends_on_backlog(uint64_t width, uint64_t height, const struct str
            stream->kind == STREAM_LEGACY;
 }
 
-enum method engine_choose(const struct context *context, const struct pending *pending,
+enum method engine_choose(const struct context *context, const struct pending_work *pending,
                           const struct write *write, const struct stream *stream)
 {
     const struct fill_shape *shape = &write->shape;

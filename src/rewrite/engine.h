@@ -30,10 +30,10 @@ void engine_end(struct context *context);
 const struct fill_module *engine_module(const struct context *context);
 
 /* Whether a kernel of ours may stand in for an operation of the driver's just now. */
-bool engine_may_launch(const struct context *context, const struct pending *pending);
+bool engine_may_launch(const struct context *context, const struct pending_work *pending);
 
 /* Whether something can carry this fill: the driver's memsets take few patterns. */
-bool engine_can_fill(const struct context *context, const struct pending *pending,
+bool engine_can_fill(const struct context *context, const struct pending_work *pending,
                      const struct write *write);
 
 /* Whether the choice for a write of this shape depends on the backlog. */
@@ -48,7 +48,7 @@ static inline bool engine_count_off(void)
     return engine_pause && engine_pause--;
 }
 
-enum method engine_choose(const struct context *context, const struct pending *pending,
+enum method engine_choose(const struct context *context, const struct pending_work *pending,
                           const struct write *write, const struct stream *stream);
 
 CUresult engine_submit(const struct context *context, enum method method, const struct write *write,

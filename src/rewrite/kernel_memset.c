@@ -17,7 +17,7 @@ enum reason kernel_memset_attempt(struct call *call)
     enum reason reason = write_from_memset(call, &write);
     if (reason || !stream_is_blocking(call->stream))
         return reason ? reason : REASON_NO_GAIN;
-    struct pending pending = work_pending(call->context, NULL);
+    struct pending_work pending = work_pending(call->context, NULL);
     enum method method = engine_choose(call->context, &pending, &write, call->stream);
     if (method == METHOD_DRIVER)
         return REASON_NO_GAIN;

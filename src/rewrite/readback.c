@@ -125,7 +125,7 @@ enum reason readback_attempt(struct call *call)
     if (reason)
         return reason;
     struct mailbox *mailbox = call->context->rewrites[REWRITE_readback];
-    struct pending pending = work_pending(call->context, NULL);
+    struct pending_work pending = work_pending(call->context, NULL);
     if (pending.hazard)
         return pending.hazard;
     if (!pending.after_kernel || !engine_may_launch(call->context, &pending))

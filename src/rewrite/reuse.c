@@ -4,13 +4,13 @@
 
 enum reason reuse_screen(const struct call *call)
 {
-    const struct allocation *allocation = &call->allocation;
+    const struct allocate_call *allocation = &call->allocation;
     return allocation->address && allocation->request.width ? REASON_NONE : REASON_UNRELATED;
 }
 
 enum reason reuse_attempt(struct call *call)
 {
-    const struct allocation *allocation = &call->allocation;
+    const struct allocate_call *allocation = &call->allocation;
     struct block block = blocks_take(call->context->rewrites[REWRITE_cache], allocation->request);
     if (!block.address)
         return REASON_NONE;

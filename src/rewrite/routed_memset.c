@@ -16,7 +16,7 @@ enum reason routed_memset_attempt(struct call *call)
         return reason;
     write_expect_more(call);
     call->uses.user = USER_WRITE;
-    struct pending pending = work_pending(call->context, NULL);
+    struct pending_work pending = work_pending(call->context, NULL);
     reason = write_routed(call, &pending, &write, &call->uses, false);
     return reason == REASON_REWRITTEN ? rewrite_done(call, CUDA_SUCCESS) : reason;
 }

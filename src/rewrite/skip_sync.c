@@ -15,7 +15,7 @@ enum reason skip_sync_screen(const struct call *call)
 enum reason skip_sync_attempt(struct call *call)
 {
     const struct stream *stream = call->stream;
-    struct pending pending = work_pending(call->context, stream);
+    struct pending_work pending = work_pending(call->context, stream);
     if (stream ? !stream_is_blocking(stream) : pending.non_blocking_busy && rule(FREE_NON_BLOCKING))
         return REASON_NON_BLOCKING;
     if (stream && stream->kind != STREAM_LEGACY && pending.others_busy && rule(SYNC_OTHER_STREAMS))

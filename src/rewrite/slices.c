@@ -153,7 +153,7 @@ enum reason slices_attempt(struct call *call)
         return reason;
     if (continues_run(call, &write.shape) && slices_append(call->context, write.shape.dst))
         return rewrite_done(call, CUDA_SUCCESS);
-    struct pending pending = work_pending(call->context, NULL);
+    struct pending_work pending = work_pending(call->context, NULL);
     if (!engine_may_launch(call->context, &pending) || !observe(call, &write))
         return REASON_NO_GAIN;
     struct boxes *boxes = take(call->context);

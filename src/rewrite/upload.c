@@ -20,7 +20,7 @@ static enum reason check_source(const struct call *call, const struct region *so
                                                                                    : REASON_SOURCE;
 }
 
-static enum reason submit(struct call *call, const struct pending *pending)
+static enum reason submit(struct call *call, const struct pending_work *pending)
 {
     const struct copy *copy = &call->copy;
     const struct uses *uses = &call->uses;
@@ -68,7 +68,7 @@ enum reason upload_attempt(struct call *call)
     if (!call->uses.count)
         return REASON_NOT_PLAIN;
     write_expect_more(call);
-    struct pending pending = work_pending(call->context, NULL);
+    struct pending_work pending = work_pending(call->context, NULL);
     reason = debt_claim(call, &pending);
     if (reason)
         return reason;

@@ -38,7 +38,7 @@ void write_expect_more(const struct call *call)
         uses_expect_write();
 }
 
-enum reason write_routed(struct call *call, const struct pending *pending,
+enum reason write_routed(struct call *call, const struct pending_work *pending,
                          const struct write *write, const struct uses *uses, bool skips_wait)
 {
     struct context *context = call->context;
@@ -75,7 +75,7 @@ enum reason write_routed(struct call *call, const struct pending *pending,
 }
 
 /* The new debt covers the old, so unlike other work this needs no marker in front of it. */
-enum reason write_on_debt(struct call *call, const struct pending *pending,
+enum reason write_on_debt(struct call *call, const struct pending_work *pending,
                           const struct write *write)
 {
     struct context *context = call->context;

@@ -16,11 +16,11 @@ enum reason write_from_memset(const struct call *call, struct write *write);
 void write_expect_more(const struct call *call);
 
 /* Submits a default-stream write to another stream, or says why not. */
-enum reason write_routed(struct call *call, const struct pending *pending,
+enum reason write_routed(struct call *call, const struct pending_work *pending,
                          const struct write *write, const struct uses *uses, bool skips_wait);
 
 /* Submits a write to the legacy stream on a claimed debt, which is then the caller's to commit. */
-enum reason write_on_debt(struct call *call, const struct pending *pending,
+enum reason write_on_debt(struct call *call, const struct pending_work *pending,
                           const struct write *write);
 
 #endif

@@ -10,7 +10,7 @@
 
 static const struct region pageable = {.kind = MEMORY_PAGEABLE, .begin = 1, .end = UINT64_MAX};
 
-struct record {
+struct allocation_record {
     struct region region;
     uint64_t written_at;   /* the latest copy to it, if it is pinned */
     struct bounds written; /* by that one and those that were unfinished before it */
@@ -65,12 +65,12 @@ static void drop(struct region *record)
 
 void allocations_add(const struct region *region)
 {
-    struct record *record = malloc(sizeof *record);
+    struct allocation_record *record = malloc(sizeof *record);
     track_lock();
     for (struct region *old; (old = at_or_below(region->end - 1)) && old->end > region->begin;)
         drop(old);
     if (record && tree_insert(&records, region->begin, record)) {
-        *record = (struct record){.region = *region};
+        *record = (struct allocation_record){.region = *region};
         record->region.unloads = unloads;
         tally(region, 1);
     } else {
@@ -180,9 +180,9 @@ bool allocations_escape(uint64_t address)
     return count != 0;
 }
 
-static struct record *pinned_record(uint64_t address)
+static struct allocation_record *pinned_record(uint64_t address)
 {
-    struct record *record = tree_floor(&records, address);
+    struct allocation_record *record = tree_floor(&records, address);
     return record && record->region.kind == MEMORY_PINNED && address < record->region.end ? record
                                                                                           : NULL;
 }
@@ -191,7 +191,7 @@ void allocations_note_device_write(const struct context *context, uint64_t addre
 {
     struct bounds range = {address, address + bytes - 1};
     track_lock();
-    struct record *record = pinned_record(address);
+    struct allocation_record *record = pinned_record(address);
     if (record) {
         bool is_alone = record->written_at <= context->waited_at;
         if (is_alone || range.least < record->written.least)
@@ -206,7 +206,7 @@ void allocations_note_device_write(const struct context *context, uint64_t addre
 bool allocations_device_may_write(const struct context *context, uint64_t address, uint64_t bytes)
 {
     track_lock();
-    const struct record *record = pinned_record(address);
+    const struct allocation_record *record = pinned_record(address);
     bool may = record && record->written_at > context->waited_at &&
                address <= record->written.most && address + bytes > record->written.least;
     track_unlock();

@@ -5,7 +5,7 @@
 #include "track/context.h"
 
 /* What cuMemAllocPitch was asked for, or with no rows, cuMemAlloc. */
-struct request {
+struct block_request {
     uint64_t width;
     uint32_t rows, element;
 };
@@ -18,12 +18,12 @@ struct region {
     enum memory_kind kind;
     uint64_t begin, end;
     const struct context *context;
-    struct request request; /* of width 0 if it cannot be kept */
-    unsigned unloads;       /* of a symbol: how many modules had been unloaded when it was added */
-    bool kept;              /* freed by the program, but not by us */
-    bool padded;            /* the driver's allocation is one byte longer */
-    bool escaped;           /* its address was in a copy or a texture */
-    bool unreadable;        /* write-combined, and so very slow for the host to read */
+    struct block_request request; /* of width 0 if it cannot be kept */
+    unsigned unloads; /* of a symbol: how many modules had been unloaded when it was added */
+    bool kept;        /* freed by the program, but not by us */
+    bool padded;      /* the driver's allocation is one byte longer */
+    bool escaped;     /* its address was in a copy or a texture */
+    bool unreadable;  /* write-combined, and so very slow for the host to read */
 };
 
 /* Replaces whatever it overlaps. If there is no memory for the record, rewriting stops. */

@@ -39,7 +39,7 @@ static bool can_read_source(const struct call *call, const struct copy *copy)
     if (copy->src.region.kind != MEMORY_PINNED)
         return true;
     /* Earlier work may fill a pinned one first, or hold the copy back until the host has. */
-    struct pending pending = work_pending(call->context, NULL);
+    struct pending_work pending = work_pending(call->context, NULL);
     return !pending.opaque_unfinished &&
            !(pending.reaching_unfinished && option(OPTION_MODE) >= MODE_OVERLAP) &&
            !allocations_device_may_write(call->context, call->facts.src, call->facts.bytes);

@@ -72,8 +72,8 @@ struct launch {
 };
 
 /* cuMemAlloc, or with a `pitch`, cuMemAllocPitch. */
-struct allocation {
-    struct request request;
+struct allocate_call {
+    struct block_request request;
     CUdeviceptr *address;
     size_t *pitch;
     bool padded;
@@ -122,7 +122,7 @@ struct call {
         struct memset memset;
         struct copy copy;
         struct launch launch;
-        struct allocation allocation;
+        struct allocate_call allocation;
         struct release release;
         struct pointer_query query;
         struct ending ending;

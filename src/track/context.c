@@ -14,6 +14,13 @@ enum {
 static struct context *contexts;
 static atomic_uint alive;
 static atomic_uint last_id;
+static HOT_DATA atomic_uint changes; /* to the list, so that a thread's last find may be stale */
+
+static void note_change(void)
+{
+    changes++;
+    process_invalidate_handles();
+}
 
 static struct context *find_locked(CUcontext handle)
 {
@@ -28,15 +35,14 @@ struct context *context_find(CUcontext handle)
     static THREAD_LOCAL struct {
         CUcontext handle;
         struct context *context;
-        unsigned handle_generation;
+        unsigned changes;
     } last;
-    if (last.context && last.handle == handle &&
-        last.handle_generation == process.handle_generation)
+    if (last.context && last.handle == handle && last.changes == changes)
         return last.context;
     track_lock();
     last.handle = handle;
     last.context = find_locked(handle);
-    last.handle_generation = process.handle_generation;
+    last.changes = changes;
     track_unlock();
     return last.context;
 }
@@ -89,7 +95,7 @@ struct context *context_publish(struct context *context)
         context->next = contexts;
         contexts = first = context;
         alive++;
-        process_invalidate_handles(); /* an event may now be another context's */
+        note_change(); /* an event may now be another context's */
     }
     track_unlock();
     return first;
@@ -99,7 +105,7 @@ void context_hide(struct context *context, bool hidden)
 {
     track_lock();
     context->hidden = hidden;
-    process_invalidate_handles();
+    note_change();
     track_unlock();
 }
 
@@ -113,7 +119,7 @@ void context_retire(struct context *context)
             break;
         }
     }
-    process_invalidate_handles();
+    note_change();
     streams_forget(context);
     allocations_forget(context);
     work_forget(context);

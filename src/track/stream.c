@@ -5,19 +5,21 @@
 
 #include <stdlib.h>
 
-static struct tree streams; /* by handle */
-static uint32_t last_id;
+static HOT_DATA struct tree streams; /* by handle */
+static HOT_DATA uint32_t last_id;
 
 /* Records are reused, never freed: another thread may still be in a call on a destroyed stream. */
-static struct stream *spare;
+static HOT_DATA struct stream *spare;
+
+/* The thread's latest find, or the stream that it made last. */
+static THREAD_LOCAL struct latest_stream {
+    struct stream *stream;
+    CUstream handle;
+    unsigned handle_generation;
+} last;
 
 struct stream *stream_find(struct context *current, CUstream handle)
 {
-    static THREAD_LOCAL struct {
-        struct stream *stream;
-        CUstream handle;
-        unsigned handle_generation;
-    } last;
     if (handle == CU_STREAM_LEGACY)
         return current ? &current->legacy : NULL;
     if (handle == CU_STREAM_PER_THREAD)
@@ -25,9 +27,8 @@ struct stream *stream_find(struct context *current, CUstream handle)
     if (!last.stream || last.handle != handle ||
         last.handle_generation != process.handle_generation) {
         track_lock();
-        last.stream = tree_find(&streams, (uintptr_t)handle);
-        last.handle = handle;
-        last.handle_generation = process.handle_generation;
+        last = (struct latest_stream){tree_find(&streams, (uintptr_t)handle), handle,
+                                      process.handle_generation};
         track_unlock();
     }
     if (last.stream)
@@ -73,6 +74,7 @@ struct stream *stream_add(struct context *context, CUstream handle, bool blockin
         };
         context->blocking_streams += blocking;
         context->had_non_blocking |= !blocking;
+        last = (struct latest_stream){stream, handle, process.handle_generation};
     }
     track_unlock();
     return stream;

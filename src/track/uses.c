@@ -13,7 +13,8 @@
 enum {
     PARAMETERS_MAX = 32764,
     WIDE_MAX = 128,
-    READ_LAUNCHES = 1024 /* after each write that could gain from it */
+    FIRST_LAUNCHES = 128, /* are read in case such a write follows */
+    READ_LAUNCHES = 1024  /* after each write that could gain from it */
 };
 
 /* The parameters of one kernel that are wide enough to hold an address, or half of one. */
@@ -30,7 +31,7 @@ struct function {
 };
 
 static struct tree functions; /* by handle */
-static atomic_int reads_left = READ_LAUNCHES;
+static atomic_int reads_left = FIRST_LAUNCHES;
 
 static void add(struct uses *uses, const struct region *region, struct use use)
 {

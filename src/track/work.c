@@ -162,7 +162,7 @@ static enum reason hazard_of(const struct context *context, bool in_flight)
     return REASON_NONE;
 }
 
-struct pending work_pending(const struct context *context, const struct stream *stream)
+struct pending_work work_pending(const struct context *context, const struct stream *stream)
 {
     track_lock();
     bool unplaced = unplaced_at > context->waited_at;
@@ -173,7 +173,7 @@ struct pending work_pending(const struct context *context, const struct stream *
         in_flight >= IN_FLIGHT_VISIBLE ||
         (in_flight && (process_has(PROCESS_ALWAYS_REACHED) || process_has(PROCESS_HOST_POINTERS) ||
                        allocations_escaped_visible()));
-    struct pending pending = {
+    struct pending_work pending = {
         .hazard = hazard_of(context, in_flight),
         .idle = !unplaced && !in_flight && !context->blocking.busy && !context->non_blocking.busy,
         .non_blocking_busy =

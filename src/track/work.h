@@ -34,7 +34,7 @@ uint64_t work_take_launch_time(struct context *context);
 /* For context_retire, with the lock held. */
 void work_forget(const struct context *context);
 
-struct pending {
+struct pending_work {
     enum reason hazard;         /* why the host could tell that unfinished work has not ended */
     bool idle;                  /* nothing is unfinished */
     bool non_blocking_busy;     /* some of it may be outside the legacy stream's barrier */
@@ -48,6 +48,6 @@ struct pending {
 };
 
 /* The context's unfinished work, as the calling thread sees it. `stream` may be NULL. */
-struct pending work_pending(const struct context *context, const struct stream *stream);
+struct pending_work work_pending(const struct context *context, const struct stream *stream);
 
 #endif

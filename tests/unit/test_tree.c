@@ -52,7 +52,8 @@ START_TEST(fills_and_empties_in_any_order)
     ck_assert_uint_le(tree.height, 4);
     toggle_all(steps[_i % 3]);
     compare_with_array();
-    ck_assert_ptr_null(tree.root);
+    ck_assert_uint_eq(tree.height, 1);
+    ck_assert_ptr_null(tree_floor(&tree, UINT64_MAX));
 }
 
 START_TEST(agrees_with_an_array_under_churn)

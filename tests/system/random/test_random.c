@@ -77,7 +77,7 @@ START_TEST(every_kind_of_step_is_written)
 }
 
 /* One kernel writes buffer 0, a call on buffer 1 comes between, and another kernel writes again. */
-static const struct ordering {
+static const struct order_rule {
     unsigned first_stream;
     enum step_kind between;
     unsigned second_stream;
@@ -96,7 +96,7 @@ static const struct ordering {
 
 START_TEST(model_knows_what_orders_two_kernels)
 {
-    const struct ordering *ordering = &orderings[_i];
+    const struct order_rule *ordering = &orderings[_i];
     struct program program = {
         .contract = ordering->contract,
         .buffer_count = 2,

@@ -115,6 +115,7 @@ static bool next_is_operand(const struct parser *parser, int has_arg)
 static const char *read_flag(struct parser *parser, const char *word, int index)
 {
     const struct binding *binding = &parser->bindings.items[index];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): getopt_long found it, so it was added
     const struct flag_set *set = binding->set;
     int has_arg = parser->options.items[index].has_arg;
     const char *value = optarg ? optarg : binding->implied;

@@ -17,7 +17,7 @@ struct timeline_mark {
     size_t label;
 };
 
-struct row {
+struct timeline_row {
     const char *name;
 
     uint64_t key;
@@ -27,7 +27,7 @@ struct row {
 };
 
 struct timeline {
-    LIST(struct row *) rows;
+    LIST(struct timeline_row *) rows;
     LIST(const struct label *) labels;
     size_t marks;
     bool merged, cut;
@@ -48,7 +48,7 @@ static size_t label_number(struct timeline *timeline, uint32_t tally)
     return *number - 1;
 }
 
-static struct row *row_of(struct timeline *timeline, bool stream, uint32_t id)
+static struct timeline_row *row_of(struct timeline *timeline, bool stream, uint32_t id)
 {
     uint64_t key = (uint64_t)timeline->process_index << 33 | (uint64_t)stream << 32 | id;
     void **slot = map_slot(&timeline->rows_by_key, &key, sizeof key);
@@ -56,7 +56,7 @@ static struct row *row_of(struct timeline *timeline, bool stream, uint32_t id)
         timeline->cut |= !*slot;
         return *slot;
     }
-    struct row *row = *slot = pool_zeroed(1, sizeof *row);
+    struct timeline_row *row = *slot = pool_zeroed(1, sizeof *row);
     row->name = pool_format("%s, %s", timeline->process->name,
                             stream ? phrase_stream(id) : pool_format("thread %u", id));
     row->key = key;
@@ -64,7 +64,7 @@ static struct row *row_of(struct timeline *timeline, bool stream, uint32_t id)
     return row;
 }
 
-static bool absorb(const struct row *row, struct timeline_mark *into,
+static bool absorb(const struct timeline_row *row, struct timeline_mark *into,
                    const struct timeline_mark *mark)
 {
     if (mark->start < into->start || mark->end - into->start >= row->resolution)
@@ -84,7 +84,7 @@ static void coarsen(struct timeline *timeline)
     timeline->merged = true;
     for (unsigned round = 0; round < 48 && timeline->marks > MARKS_MAX / 2; round++) {
         for (size_t i = 0; i < timeline->rows.count; i++) {
-            struct row *row = timeline->rows.items[i];
+            struct timeline_row *row = timeline->rows.items[i];
             if (row->marks.count < MARKS_MAX / 4 / timeline->rows.count)
                 continue;
             row->resolution = row->resolution >> 60 ? row->resolution : 2 * row->resolution + 1000;
@@ -98,7 +98,8 @@ static void coarsen(struct timeline *timeline)
     }
 }
 
-static void add_mark(struct timeline *timeline, struct row *row, const struct timeline_mark *mark)
+static void add_mark(struct timeline *timeline, struct timeline_row *row,
+                     const struct timeline_mark *mark)
 {
     if (!row || (row->marks.count && absorb(row, &row->marks.items[row->marks.count - 1], mark)))
         return;
@@ -139,7 +140,7 @@ static const char *style_of(const struct label *label)
 }
 
 /* Four numbers a mark: the time since the one before, its length, its label and its calls. */
-static void write_row(FILE *out, const struct row *row)
+static void write_row(FILE *out, const struct timeline_row *row)
 {
     fprintf(out, "{\"name\":%s,\"marks\":[", json_quoted(row->name));
     uint64_t previous = 0;
@@ -155,7 +156,7 @@ static void write_row(FILE *out, const struct row *row)
 
 static int by_key(const void *a, const void *b)
 {
-    return ORDER((*(struct row *const *)a)->key, (*(struct row *const *)b)->key);
+    return ORDER((*(struct timeline_row *const *)a)->key, (*(struct timeline_row *const *)b)->key);
 }
 
 void html_timeline_write(FILE *out, const struct report *report)
