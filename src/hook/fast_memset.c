@@ -81,4 +81,5 @@ void fast_path_allow_slices(const struct call *call)
         .async = call->facts.async,
     };
     memos->slice.memo.handle_generation = handle_generation;
+    memos->slice.memo.context = call->context->handle; /* the driver will not be there to object */
 }

@@ -7,6 +7,7 @@
 #include "order/debt.h"
 #include "order/flush.h"
 #include "record/record.h"
+#include "rewrite/rewrites.h"
 #include "track/imports.h"
 #include "track/process.h"
 
@@ -111,13 +112,15 @@ void *slot_wrap(const struct entry *entry, void *target)
 /* A dropped barrier would have to be answered for, and the API's current stream followed. */
 static bool may_retire(void)
 {
-    return process_has_stopped() && !calls_detailed &&
+    bool has_no_use =
+        process_has_stopped() || (option(OPTION_LOG) == LOG_QUIET && !rewrites_enabled());
+    return has_no_use && !calls_detailed &&
            !process_has(PROCESS_RETIRED | PROCESS_ROUTED | PROCESS_USES_API);
 }
 
 __attribute__((noinline)) static void try_to_retire(struct call *call)
 {
-    if (!debt_is_over())
+    if (rewrites_enabled() && !debt_is_over())
         return;
     imports_scan();
     if (!may_retire())

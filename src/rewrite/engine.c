@@ -39,8 +39,9 @@ THREAD_LOCAL unsigned engine_pause;
 bool engine_start(struct context *context)
 {
     struct engine_state *engine = context->engine = calloc(1, sizeof *engine);
-    /* A load waits for running kernels, and none has been launched in a context first seen. */
-    if (engine && !process_has(PROCESS_BYPASSED) && fill_module_load(&engine->module))
+    /* A load waits for running kernels. A context first seen has none, if every launch is seen. */
+    if (engine && !process_has(PROCESS_BYPASSED | PROCESS_RETIRED) &&
+        fill_module_load(&engine->module))
         engine->module = NULL;
     return engine != NULL;
 }

@@ -95,6 +95,14 @@ void rewrites_forwarded(struct call *call)
 #undef REWRITE
 }
 
+bool rewrites_enabled(void)
+{
+    for (size_t i = 0; i < REWRITE_COUNT && rewriting(); i++)
+        if (rows[i].enabled_by != OPTION_MODE && option(rows[i].enabled_by))
+            return true;
+    return false;
+}
+
 void rewrites_register(void)
 {
     for (size_t i = 0; i < REWRITE_COUNT; i++)

@@ -10,6 +10,9 @@ void rewrites_offer(struct call *call);
 /* After the driver has carried out a call that none served. */
 void rewrites_forwarded(struct call *call);
 
+/* Whether the options leave any rewrite on. */
+bool rewrites_enabled(void);
+
 /* At start-up, and in the child of a fork. */
 void rewrites_register(void);
 void rewrites_forked(void);
