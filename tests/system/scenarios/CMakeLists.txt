@@ -2,9 +2,9 @@ add_library(scenario_table STATIC table.c)
 target_include_directories(scenario_table PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(scenario_table PUBLIC asyncfill_strict PRIVATE asyncfill_cuda_headers)
 
-set(sources addresses advice any_call borrowing capture common errors frees held_calls in_flight
-            interleavings lifetime main paying quiet readbacks releases routing second_thread shapes
-            sharing syncs threads uploads uses)
+set(sources addresses advice any_call borrowing capture common errors fast_paths frees held_calls
+            in_flight interleavings lifetime main paying quiet readbacks releases routing
+            second_thread shapes sharing syncs threads uploads uses)
 list(TRANSFORM sources REPLACE ".+" "program/\\0.c")
 add_library(scenarios OBJECT ${sources})
 target_link_libraries(scenarios PUBLIC cuda_harness scenario_table)
