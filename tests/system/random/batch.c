@@ -39,6 +39,7 @@ static void add_settings(struct launch_spec *launch, const struct batch *batch)
         return;
     launch_simulate(launch, policies[(index + batch->reorder) % 5], index + batch->reorder);
     launch_set(launch, "SIM_HMM=%d", batch_has_hmm(batch->first));
+    launch_set(launch, "SIM_DEVICES=%d", batch_devices(batch->first));
     launch_set(launch, "SIM_POOLS=%d", batch_has_pools(batch->first));
     launch_set(launch, "SIM_LATE_SOURCE=%d", index % 3 == 2);
 }

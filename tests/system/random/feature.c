@@ -38,6 +38,11 @@ bool batch_has_pools(uint64_t seed)
     return seed / batch_size(false) % THEMES != THEMES - 1;
 }
 
+int batch_devices(uint64_t seed)
+{
+    return seed / batch_size(false) % 11 % 3 == 1 ? 1 : 2;
+}
+
 /* Most features make the library keep its waits, so each is in a minority of programs. */
 static unsigned by_chance(uint64_t *random, bool gpu)
 {
@@ -95,6 +100,8 @@ unsigned choose_features(uint64_t *random, uint64_t seed, bool gpu)
 {
     unsigned features = by_chance(random, gpu);
     unsigned left = batch_size(gpu) - (unsigned)(seed % batch_size(gpu));
+    if (batch_devices(seed) == 1)
+        features &= ~(unsigned)WITH_DEVICES;
     if (features & WITH_FULL_DEVICE)
         features |= WITH_GATES;
     if (left > LASTING_PROGRAMS && left <= batch_size(gpu) / THEME_SHARE)

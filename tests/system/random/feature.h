@@ -12,6 +12,9 @@ unsigned batch_size(bool gpu);
 bool batch_has_hmm(uint64_t seed);
 bool batch_has_pools(uint64_t seed);
 
+/* How many devices it has. With one, the library need not ask for the current context. */
+int batch_devices(uint64_t seed);
+
 unsigned choose_features(uint64_t *random, uint64_t seed, bool gpu);
 
 /* SplitMix64. */

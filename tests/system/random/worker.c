@@ -99,9 +99,9 @@ static void warm_up_readbacks(word count)
 }
 
 /* A load waits for running kernels, so no program may be left to cause one. */
-static void start_devices(bool gpu)
+static void start_devices(int count)
 {
-    if (!gpu) {
+    if (count > 1) {
         use_device(1);
         load_kernels();
     }
@@ -121,7 +121,7 @@ int main(int argc, char **argv)
     uint64_t contract = strtoull(argv[4], NULL, 0);
     setvbuf(stdout, NULL, _IOLBF, 0);
     kernels_register();
-    start_devices(gpu);
+    start_devices(gpu ? 1 : batch_devices(first));
     if (first / batch_size(gpu) % 2 == 0)
         warm_up_readbacks(gpu ? GPU_READBACKS : SIM_READBACKS);
 
