@@ -1,6 +1,7 @@
 /* The preloaded library's side of fill/host.h: a typed fill is one more piece of tracked work. */
 #include "fill/host.h"
 #include "hook/dispatch.h"
+#include "hook/slots.h"
 #include "hook/start.h"
 #include "track/addresses.h"
 #include "track/process.h"
@@ -16,6 +17,7 @@ enum {
 
 const char *fill_host_open_driver(void)
 {
+    slots_note_api();
     if (!hook_start(true))
         return "cannot open the CUDA driver, libcuda.so.1";
     return hook_driver_lacks() ? "the CUDA driver is too old" : NULL;
@@ -70,8 +72,8 @@ CUstream fill_host_current_stream(void)
 {
     if (self.chosen_stream)
         return self.chosen_stream;
-    if (process_has(PROCESS_RETIRED))
-        return NULL; /* which is in order with whichever it was */
+    slots_note_api();
+    thread_catch_up();
     /* Another thread may have destroyed it. */
     if (self.last_stream != CU_STREAM_PER_THREAD && !stream_find(NULL, self.last_stream))
         return NULL;

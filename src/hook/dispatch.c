@@ -145,7 +145,7 @@ int hook_dispatch(unsigned slot, struct arguments *arguments)
     if (!target && !(target = slot_bind(slot)))
         return hook_driver() ? CUDA_ERROR_NOT_FOUND : CUDA_ERROR_NO_DEVICE;
     /* Nested calls come from a tool or a later interposer, on behalf of the outer call. */
-    if (self.depth || !hook_active)
+    if (self.depth || !hook_active || !slots[slot].target)
         return arguments_invoke(arguments, target);
     return (int)dispatch(slots[slot].entry, slot, target, arguments, __builtin_frame_address(0));
 }

@@ -68,6 +68,7 @@ struct handler {
     /* Once it has its result, whatever that is. */
     void (*after)(struct call *call);
     enum need needs;
+    bool finds_kind; /* its decoding tells an upload from a download, as the summary must */
 };
 
 struct entry {

@@ -12,22 +12,18 @@ static inline CUresult call_target(float slot, word_t first, word_t second, word
     return result;
 }
 
-/* Only dispatch tries a call again after a flush. */
-static inline bool needs_dispatch(void)
-{
-    return process_has(PROCESS_HOLDS) || self.depth || !hook_active;
-}
-
 HOT CUresult fast_event_create(word_t event, word_t flags, float slot)
 {
-    if ((flags & CU_EVENT_INTERPROCESS) || needs_dispatch())
-        return give_up(slot_number(slot), (const word_t[]){event, flags}, 2);
-    return call_target(slot, event, flags, 0);
+    /* A failure made nothing, so dispatch can have it again, and take note of it. */
+    if (!(flags & CU_EVENT_INTERPROCESS) && call_target(slot, event, flags, 0) == CUDA_SUCCESS)
+        return CUDA_SUCCESS;
+    return give_up(slot_number(slot), (const word_t[]){event, flags}, 2);
 }
 
 HOT CUresult fast_stream_create(word_t stream, word_t flags, word_t priority, float slot)
 {
-    if (needs_dispatch())
+    /* Only dispatch tries a call again after a flush. */
+    if (process_has(PROCESS_HOLDS) || self.depth || !hook_active)
         return give_up(slot_number(slot), (const word_t[]){stream, flags, priority}, 3);
     self.depth++;
     struct context *context = contexts_current();

@@ -93,7 +93,7 @@ static void after_copy(struct call *call)
 const struct handler copy_handler = {
     .decode = decode_directed, .after = after_copy, .needs = NEEDED_AT_PADDING};
 const struct handler copy_unified_handler = {
-    .decode = decode_unified, .after = after_copy, .needs = NEEDED_AT_PADDING};
+    .decode = decode_unified, .after = after_copy, .needs = NEEDED_AT_PADDING, .finds_kind = true};
 
 /* It is read only for its range errors. Its row's traits release any kept block in it. */
 static void decode_peer(struct call *call)
@@ -193,6 +193,6 @@ static void decode_2d(struct call *call)
 }
 
 const struct handler copy_2d_handler = {
-    .decode = decode_2d, .after = after_copy, .needs = NEEDED_IF_PADDED};
+    .decode = decode_2d, .after = after_copy, .needs = NEEDED_IF_PADDED, .finds_kind = true};
 const struct handler copy_3d_handler = {
-    .decode = decode_3d, .after = after_copy, .needs = NEEDED_IF_PADDED};
+    .decode = decode_3d, .after = after_copy, .needs = NEEDED_IF_PADDED, .finds_kind = true};

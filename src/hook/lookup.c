@@ -62,7 +62,7 @@ __attribute__((noinline)) static struct verdict jump_unseen(const struct loader_
 
 __attribute__((noinline)) static struct verdict jump_to_api(const struct loader_call *call)
 {
-    process_note(PROCESS_USES_API);
+    slots_note_api();
     return jump(call);
 }
 

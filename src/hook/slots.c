@@ -41,8 +41,19 @@ static bool is_passive(const struct entry *entry)
 
 static bool is_needed(const struct entry *entry)
 {
-    enum need needs = entry->handler->needs;
-    return needs == NEEDED_ALWAYS || (needs == NEEDED_IF_PADDED && process_has(PROCESS_PADDED));
+    const struct handler *handler = entry->handler;
+    return !process_has(PROCESS_RETIRED) || process_has(PROCESS_USES_API) ||
+           handler->needs == NEEDED_ALWAYS ||
+           (handler->needs == NEEDED_IF_PADDED && process_has(PROCESS_PADDED)) ||
+           (handler->finds_kind && record_wants(entry->kind));
+}
+
+/* A call may be answered without the driver only if every fault that it returned has been seen.
+ * And what a later interposer does on a call's behalf must count as nested. */
+static bool is_watched(const struct entry *entry, const void *target)
+{
+    return process_has(PROCESS_DEBTS | PROCESS_HOLDS | PROCESS_OPEN_BOXES) ||
+           option(OPTION_SKIP_SYNCS) || target != entry_address(entry);
 }
 
 static const void *aim_for(const struct entry *entry, const void *target)
@@ -51,10 +62,10 @@ static const void *aim_for(const struct entry *entry, const void *target)
     if (!hook_active)
         return target;
     bool matters = record_wants(entry->kind);
-    if (process_has(PROCESS_RETIRED) && !is_needed(entry))
+    if (!is_needed(entry))
         matters |= entry->handler->needs == NEEDED_AT_PADDING && process_has(PROCESS_PADDED);
-    else if (is_passive(entry)) /* a synchronise may be skipped only if no call returned a fault */
-        matters |= process_has(PROCESS_DEBTS | PROCESS_HOLDS) || option(OPTION_SKIP_SYNCS);
+    else if (is_passive(entry))
+        matters |= is_watched(entry, target);
     else
         return fast_stubs[calls_detailed && entry->kind != KIND_LAUNCH ? FAST_NONE : path];
     return matters ? fast_passive_stub : target;
@@ -131,12 +142,11 @@ __attribute__((noinline)) static void try_to_retire(struct call *call)
     process_note(PROCESS_RETIRED);
 }
 
-void slots_update(struct call *call)
+static void aim_all(void)
 {
     static HOT_DATA atomic_uint aimed_for;
-    const unsigned causes = PROCESS_DEBTS | PROCESS_HOLDS | PROCESS_RETIRED;
-    if (may_retire() && context_ever_seen())
-        try_to_retire(call);
+    const unsigned causes =
+        PROCESS_DEBTS | PROCESS_HOLDS | PROCESS_OPEN_BOXES | PROCESS_RETIRED | PROCESS_USES_API;
     if ((process.flags & causes) == aimed_for)
         return;
     spin_lock(&aiming);
@@ -144,8 +154,23 @@ void slots_update(struct call *call)
     for (size_t index = 0; index < entry_count + wrapped && index < STUB_SLOTS; index++)
         if (slots[index].target)
             hook_aims[index] = aim_for(slots[index].entry, slots[index].target);
+    process_invalidate(); /* so that each thread catches up */
     aimed_for = flags;
     spin_unlock(&aiming);
+}
+
+void slots_update(struct call *call)
+{
+    if (may_retire() && context_ever_seen())
+        try_to_retire(call);
+    aim_all();
+}
+
+void slots_note_api(void)
+{
+    process_note(PROCESS_USES_API);
+    if (hook_active)
+        aim_all();
 }
 
 void slots_forked(void)

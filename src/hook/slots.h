@@ -25,6 +25,9 @@ void *slot_wrap(const struct entry *entry, void *target);
 /* After every dispatched call, which may have changed what matters. */
 void slots_update(struct call *call);
 
+/* The program is about to use the fill API, so calls are followed again if they were not. */
+void slots_note_api(void);
+
 /* In the child of a fork. */
 void slots_forked(void);
 

@@ -57,6 +57,7 @@ uint64_t submit_after(struct call *call, const struct submission *submission,
 {
     struct stream *stream = call->stream;
     struct work work = submission->work;
+    thread_catch_up();
     if (!stream_is_known(stream)) {
         route_unplaced_after(may_use_any_stream(call));
         work.hazard = rule(LISTED_CALLS) ? REASON_UNLISTED : REASON_NONE;
@@ -89,6 +90,7 @@ bool submit_can_repeat(const struct stream *stream, bool is_kernel)
 
 void submit_repeat(struct stream *stream, bool is_kernel)
 {
+    thread_catch_up();
     if (stream_is_blocking(stream))
         route_after(stream->context->route, stream, &uses_anything, (struct route_ticket){0}, true);
     work_submitted(stream,

@@ -6,6 +6,7 @@
 #include "order/submit.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/write.h"
+#include "track/imports.h"
 #include "track/in_flight.h"
 #include "track/process.h"
 
@@ -72,10 +73,16 @@ static void give_back(struct boxes *boxes)
     atomic_flag_clear_explicit(&boxes->in_use, memory_order_release);
 }
 
+/* Of the row's preconditions, those that can fail with no new work in between. */
+static bool is_still_permitted(const struct context *context)
+{
+    return !context->faulted && imports_are_hooked() && !process_has_stopped();
+}
+
 bool slices_append(const struct context *context, uint64_t dst)
 {
     if (!run.opened || run.context != context->id || dst != run.dst + run.slice_pitch ||
-        dst + run.pitch * (run.height - 1) + run.width > run.limit || process_has(PROCESS_BYPASSED))
+        dst + run.pitch * (run.height - 1) + run.width > run.limit || !is_still_permitted(context))
         return false;
     struct boxes *boxes = take(context);
     if (!boxes)
@@ -126,6 +133,7 @@ static bool open_box(struct call *call, const struct write *write, struct boxes 
     }
     if (!boxes->run)
         return false;
+    process_note(PROCESS_OPEN_BOXES);
     uint64_t before = work_position();
     struct submission submission = call->submission;
     submission.work.ours = true;

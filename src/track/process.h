@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Once set, a flag stays set: nothing tells us when its cause has gone. */
@@ -31,6 +32,7 @@ enum process_flag {
     PROCESS_MANY_CONTEXTS = 1 << 17,      /* there may be more than one device's primary context */
     PROCESS_USES_API = 1 << 18,           /* so it may ask for a thread's current stream */
     PROCESS_RETIRED = 1 << 19,            /* most calls are no longer tracked; see hook/slots.h */
+    PROCESS_OPEN_BOXES = 1 << 20,         /* memsets may be served with no driver call */
 };
 
 struct process {
@@ -46,6 +48,7 @@ struct thread {
     unsigned depth;      /* nonzero inside a hook */
     void *last_stream;   /* the blocking stream that it last submitted to */
     void *chosen_stream; /* the one set through the API, which goes first */
+    bool has_caught_up;  /* see thread_catch_up */
 };
 
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -96,6 +99,16 @@ static inline void process_invalidate_handles(void)
 static inline void process_count_captures(int change)
 {
     process.captures += (unsigned)change;
+}
+
+/* Before `last_stream` is read or set. Nobody followed it between the library's retiring and the
+ * program's first use of the API, so it is then the legacy stream, which is in order with any. */
+static inline void thread_catch_up(void)
+{
+    if (process_has(PROCESS_RETIRED) && process_has(PROCESS_USES_API) && !self.has_caught_up) {
+        self.last_stream = NULL;
+        self.has_caught_up = true;
+    }
 }
 
 void process_note_many_contexts(void);
