@@ -105,6 +105,8 @@ START_TEST(second_preload_still_sees_driver_calls)
 {
     const char *output = run_beside("probe_link", "tests/hook/libhook_call_interposer.so", _i);
     ck_assert_int_ge(fact_of(output, "interposed"), LOOP_STEPS);
+    if (_i == 0)
+        assert_waits_skipped(output);
 }
 
 START_TEST(second_preload_still_sees_lookups)

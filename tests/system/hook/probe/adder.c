@@ -19,6 +19,7 @@ struct adder adder_start(void)
     memory = CONTROL(sim_memory);
     CONTROL(sim_register_kernel)(&(struct sim_kernel){"add", add, {8, 8}});
     must(cuda.init(0));
+    must(cuda.init(0)); /* as a second library would; its stub has been aimed by now */
     must(cuda.retain(&context, 0));
     must(cuda.set_context(context));
     must(cuda.load(&module, "image"));
