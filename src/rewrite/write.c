@@ -34,8 +34,7 @@ enum reason write_from_memset(const struct call *call, struct write *write)
 void write_expect_more(const struct call *call)
 {
     const struct route *route = call_route(call);
-    if (allocations_visible() || (route && route_is_active(route)))
-        uses_expect_write();
+    uses_expect_write(allocations_visible() || (route && route_is_active(route)));
 }
 
 enum reason write_routed(struct call *call, const struct pending_work *pending,

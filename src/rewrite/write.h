@@ -12,7 +12,7 @@ enum reason write_check(const struct call *call, const struct region *region, ui
 /* The same for a memset, which it describes as a write. */
 enum reason write_from_memset(const struct call *call, struct write *write);
 
-/* Has launches read for a while, if knowing what they reach could have helped with this call. */
+/* Has launches read for a while, since what they reach may decide the next such call. */
 void write_expect_more(const struct call *call);
 
 /* Submits a default-stream write to another stream, or says why not. */

@@ -13,8 +13,11 @@
 enum {
     PARAMETERS_MAX = 32764,
     WIDE_MAX = 128,
-    FIRST_LAUNCHES = 128, /* are read in case such a write follows */
-    READ_LAUNCHES = 1024  /* after each write that could gain from it */
+    /* How many launches are read: at the start, and after a write that could have gained from it,
+     * or that may only be the set-up for such writes. */
+    FIRST_LAUNCHES = 128,
+    READ_LAUNCHES = 1024,
+    TRIAL_LAUNCHES = 16
 };
 
 /* The parameters of one kernel that are wide enough to hold an address, or half of one. */
@@ -170,9 +173,11 @@ void uses_read_launch(struct uses *uses, CUfunction function, void **parameters,
         process_note(PROCESS_HOST_POINTERS);
 }
 
-void uses_expect_write(void)
+void uses_expect_write(bool could_gain)
 {
-    atomic_store_explicit(&reads_left, READ_LAUNCHES, memory_order_relaxed);
+    int launches = could_gain ? READ_LAUNCHES : TRIAL_LAUNCHES;
+    if (reads_left < launches)
+        atomic_store_explicit(&reads_left, launches, memory_order_relaxed);
 }
 
 bool uses_are_wanted(const struct stream *stream)
