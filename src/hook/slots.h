@@ -10,8 +10,8 @@
 #include "hook/entries.h"
 
 struct slot {
-    const struct entry *entry;
-    void *_Atomic target; /* of an exported stub, NULL until its first call */
+    const struct entry *_Atomic entry; /* threads that bind one stub at once each set it */
+    void *_Atomic target;              /* of an exported stub, NULL until its first call */
 };
 
 extern struct slot slots[] __attribute__((visibility("hidden")));
