@@ -1,5 +1,5 @@
 # asyncfill-bench goes to bin/, and the workers that it drives to bench/. The tests need only the
-# runner, the driver calls and the frameworks.
+# runner, the driver calls, the recorder and the frameworks.
 find_package(Python3 3.9 COMPONENTS Interpreter)
 if(ASYNCFILL_BENCHMARKS AND NOT Python3_FOUND)
   message(FATAL_ERROR "The benchmarks need Python 3.9 or later")
@@ -32,7 +32,9 @@ target_include_directories(bench_calls_objects PRIVATE .)
 target_link_libraries(bench_calls_objects PUBLIC asyncfill_strict Threads::Threads ${CMAKE_DL_LIBS})
 add_executable(bench_calls)
 target_link_libraries(bench_calls PRIVATE bench_calls_objects)
-set_target_properties(bench_calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${workers})
+add_executable(bench_recorder recorder.c)
+target_link_libraries(bench_recorder PRIVATE asyncfill_recorder asyncfill_strict)
+set_target_properties(bench_calls bench_recorder PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${workers})
 
 add_library(other_preload MODULE frameworks/native/other_preload.c)
 target_link_libraries(other_preload PRIVATE asyncfill_strict ${CMAKE_DL_LIBS})
@@ -42,7 +44,7 @@ set_target_properties(other_preload PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${worker
 
 add_custom_target(bench_runner ALL DEPENDS ${runner})
 add_custom_target(benchmarks)
-add_dependencies(benchmarks bench_runner bench_calls other_preload asyncfill)
+add_dependencies(benchmarks bench_runner bench_calls bench_recorder other_preload asyncfill)
 
 function(bench_add_worker name)
   asyncfill_add_cuda_program(bench_${name} DIRECTORY ${workers} ${ARGN}

@@ -90,13 +90,24 @@ class Commands(unittest.TestCase):
             ("asyncfill-fillbench batch --rounds 1", "| An allocation each | ran"),
             ("asyncfill-fillbench --every-type sizes --rounds 1", "for 72-byte elements"),
             ("asyncfill-diagnosis overhead 1", "| recording | | ran"),
-            ("asyncfill-diagnosis cost 1", "| Launch | | | | | | ran |"),
         ):
             self.assertIn(row, self.output_of(line))
         self.output_of("asyncfill-diagnosis", 2)
         script = HERE.parents[1] / "frameworks/run.py"
         output = self.output_of(f"{sys.executable} {script} {self.build} nccl --benchmark", 77)
         self.assertIn("| NCCL | | collectives of one rank | skipped |", output)
+
+    def test_the_recorder_is_measured_without_a_gpu(self) -> None:
+        (self.build / "bench/bench_recorder").symlink_to(BUILD / "bench/bench_recorder")
+        del self.environment["LD_LIBRARY_PATH"]
+        self.environment["CUDA_VISIBLE_DEVICES"] = ""
+        self.output_of("asyncfill-diagnosis overhead 1", 77)
+        output = self.output_of("asyncfill-diagnosis cost 1")
+        self.assertIn("No GPU. Host: ", output)
+        self.assertRegex(output, r"\| A rewritten copy and a launch \| [+-]\d+ \|")
+        if (self.build / "bin/asyncfill").exists():
+            output = self.output_of("asyncfill-bench recorder-reports:ranks --rounds 1")
+            self.assertRegex(output, r"\| 256 ranks( \| [\d.]+){5} \|")
 
     def test_pastes_whole_tables_only(self) -> None:
         run, page = self.build / "run.md", self.build / "page.md"

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from aliases import translate
 from host import Host
 from intervals import estimate
 from main import all_tables, execute
@@ -70,7 +71,7 @@ class Runs(unittest.TestCase):
         self.folder = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, self.folder)
 
-    def run_tables(self, words: str, *tables: Table, host: Host | None = HOST) -> Any:
+    def run_tables(self, words: str, *tables: Table, host: Host = HOST) -> Any:
         out, errors = io.StringIO(), io.StringIO()
         environment = mock.patch.dict(os.environ, JOURNAL=str(self.folder / "journal"))
         with contextlib.redirect_stdout(out), contextlib.redirect_stderr(errors), environment:
@@ -103,6 +104,23 @@ class Runs(unittest.TestCase):
         self.assertEqual({len(set(pids[i : i + 3])) for i in range(0, len(pids), 3)}, {3})
         self.assertEqual(set(safe[::3]), {"True", "False"})
         self.assertEqual(set(cores), {"1"})
+
+    def test_fillbench_exits_with_3_if_a_target_is_missed(self) -> None:
+        table = next(table for table in all_tables(BUILD) if table.name == "preloaded")
+        table = replace(table, groups=[replace(table.groups[0], command=FAKE)])
+        plain = "preloaded --rounds 1"
+        words = " ".join(translate("asyncfill-fillbench", plain.split()))
+        self.assertEqual(self.run_tables(words, table), 3)
+        self.assertEqual(
+            re.findall(".*MISSED.*", self.errors),
+            [
+                "preloaded:2d, against bare: MISSED: 2.000x, under 10x",
+                "preloaded:3d, against bare: MISSED: 2.000x, under 30x",
+            ],
+        )
+        self.assertEqual(self.run_tables(f"{words} --only constant|varied", table), 0)
+        self.assertEqual(self.run_tables(plain, table), 0)
+        self.assertEqual(self.run_tables(words, table, host=replace(HOST, card="Simulated")), 0)
 
     def test_some_settings_join_every_third_set(self) -> None:
         self.run_tables("--rounds 6", table_of("plain", seldom=[SAFE]))
@@ -170,7 +188,7 @@ class Runs(unittest.TestCase):
             self.assertEqual(self.run_tables(f"{names} --rounds 1", *tables), status)
         self.assertIn("| absent | skipped | skipped | skipped |", self.out)
         self.assertEqual(self.run_tables("all", tables[1]), 77)
-        self.assertEqual(self.run_tables("", tables[0], host=None), 77)
+        self.assertEqual(self.run_tables("", tables[0], host=replace(HOST, card="")), 77)
 
     def test_part_of_a_table_is_not_for_pasting(self) -> None:
         for words in ("b", "--only ^b/safe$"):

@@ -47,11 +47,12 @@ def accuracy(loop: str, iterations: int) -> Reply:
 
 
 @functools.cache
-def make_run(events: int, ranks: int) -> tuple[Path, str]:
+def make_run(made_up: bool, events: int, ranks: int) -> tuple[Path, str]:
     """Idle synchronises are the fastest way to fill a timeline. The ranks copy one record."""
-    library = str(WORKERS.parent / "lib/libasyncfill.so")
+    worker = "bench_recorder" if made_up else "bench_calls"
+    library = "" if made_up else str(WORKERS.parent / "lib/libasyncfill.so")
     variables = {"LD_PRELOAD": library, "ASYNCFILL_TIMELINE_MAX": str(events)}
-    path, (_, _, growth) = record("bench_calls", f"idle-sync hooked {events}", **variables)
+    path, (_, _, growth) = record(worker, f"idle-sync hooked {events}", **variables)
     for rank in range(1, ranks):
         copy = bytearray(path.read_bytes())
         struct.pack_into("<Ii", copy, PID_AND_RANK, os.getpid() + (rank << 16), rank)
@@ -61,9 +62,9 @@ def make_run(events: int, ranks: int) -> tuple[Path, str]:
     return path.parent, growth
 
 
-def report(form: str, events: int, ranks: int) -> Reply:
+def report(made_up: bool, form: str, events: int, ranks: int) -> Reply:
     """The seconds for a report, and the MiB that recording added to a process."""
-    folder, growth = make_run(events, ranks)
+    folder, growth = make_run(made_up, events, ranks)
     start = time.monotonic()
     subprocess.run([*REPORT, form, "--output", os.devnull, str(folder)], check=True)
     return 0, time.monotonic() - start, growth
@@ -71,7 +72,9 @@ def report(form: str, events: int, ranks: int) -> Reply:
 
 def answer(row: str, variant: str, *numbers: int) -> Reply:
     unpin()
-    return accuracy(variant, *numbers) if row == "accuracy" else report(variant, *numbers)
+    if row == "accuracy":
+        return accuracy(variant, *numbers)
+    return report(row == "recorder-reports", variant, *numbers)
 
 
 if __name__ == "__main__":

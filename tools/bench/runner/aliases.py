@@ -8,8 +8,8 @@ FILL_SECTIONS = ("large", "sizes", "batch", "preloaded")
 DIAGNOSIS_PARTS = {
     "overhead": ["launches", "copy-empty:recording", "--only=/recording$"],
     "accuracy": ["accuracy"],
-    "cost": ["calls", "copy-empty:recording", "--only=^(calls:(launch|copy)|copy-empty.*)/record"],
-    "scale": ["reports"],
+    "cost": ["recorder-cost"],
+    "scale": ["recorder-reports"],
 }
 
 
@@ -20,7 +20,7 @@ def fillbench(words: list[str]) -> list[str]:
         words += FILL_SECTIONS
     if "sizes" in words:
         words += ["types", "every-type"] if every_type else ["types"]
-    return words
+    return [*words, "--targets"]
 
 
 def diagnosis(words: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Host:
-    card: str
+    card: str  # empty if there is no GPU, as are the next two
     driver: str
     cuda: str
     processor: str
@@ -24,10 +24,8 @@ class Host:
         return "simulated" in self.card.lower()
 
     def __str__(self) -> str:
-        return (
-            f"{self.card}, driver {self.driver} for CUDA {self.cuda}. "
-            f"Host: {self.processor}, {self.cores} cores, Linux {self.kernel}."
-        )
+        gpu = f"{self.card}, driver {self.driver} for CUDA {self.cuda}" if self.card else "No GPU"
+        return f"{gpu}. Host: {self.processor}, {self.cores} cores, Linux {self.kernel}."
 
 
 def search(path: str, pattern: str) -> str | None:
@@ -37,8 +35,8 @@ def search(path: str, pattern: str) -> str | None:
     return None
 
 
-def find_host() -> Host | None:
-    """None if there is no GPU. It makes no context."""
+def find_gpu() -> tuple[str, str, str] | None:
+    """The card, the driver and its CUDA version. It makes no context."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
@@ -47,10 +45,16 @@ def find_host() -> Host | None:
     if driver.cuInit(0) or driver.cuDeviceGetName(name, len(name), 0):
         return None
     driver.cuDriverGetVersion(ctypes.byref(version))
-    return Host(
+    return (
         name.value.decode(),
         search("/proc/driver/nvidia/version", r"\s(\d{3,}\.[\d.]+)\s") or "of unknown version",
         f"{version.value // 1000}.{version.value % 1000 // 10}",
+    )
+
+
+def find_host() -> Host:
+    return Host(
+        *(find_gpu() or ("", "", "")),
         search("/proc/cpuinfo", r"model name\s*: (.*)") or platform.machine(),
         len(os.sched_getaffinity(0)),
         platform.release().split("-")[0],

@@ -25,9 +25,9 @@ from output import Output, paste
 from plan import Group, Row, Table, Trial
 from settings import PRELOAD
 
-FAILED, SKIPPED = 1, 77
-STATUSES = """Exit status: 1 if a result differs or a workload fails; otherwise 77 if one that was
-named cannot run here, or none can; 2 for a wrong command line."""
+FAILED, MISSED, SKIPPED = 1, 3, 77
+STATUSES = """Exit status: 1 if a result differs or a workload fails; otherwise 3 if --targets finds
+one missed; otherwise 77 if one that was named cannot run here, or none can; 2 for a wrong command line."""
 
 
 def all_tables(build: Path) -> list[Table]:
@@ -65,6 +65,7 @@ def make_parser(build: Path) -> argparse.ArgumentParser:
     flag("--timeout", type=seconds, default=30, help="seconds for one reply (default: 30)")
     flag("--library", type=library, default=str(build / "lib" / PRELOAD), help="what to preload")
     flag("--compare", type=library, metavar="LIBRARY", help="another build, to run beside it")
+    flag("--targets", action="store_true", help="check the fills' speeds against their targets")
     flag("--json", type=Path, metavar="FILE", help="also write every figure and sample here")
     flag("--paste", type=Path, nargs=2, metavar=("OUTPUT", "PAGE"), help="put a run into the page")
     return parser
@@ -111,7 +112,7 @@ def run(tables: list[Table], named: set[str], seconds: float, options: Options, 
     """Time that one group leaves or overdraws is shared among the rest."""
     end = time.monotonic() + seconds
     shares = [group.seconds for table in tables for group in table.groups]
-    failures, unmet, ran = [], False, False
+    failures, missed, unmet, ran = [], [], False, False
     for table in tables:
         out.begin(table)
         for group in table.groups:
@@ -122,14 +123,15 @@ def run(tables: list[Table], named: set[str], seconds: float, options: Options, 
             took = time.monotonic() - began
             print(f"{measurement.name()}: {measurement.sets} sets in {took:.1f} s", file=sys.stderr)
             failures += [failure.splitlines()[0] for failure in measurement.failures]
+            missed += measurement.missed_targets() if options.check_targets else []
             for row in group.rows:
                 result = measurement.results[row.name]
                 ran |= bool(result.sets)
                 unmet |= "skipped" in result.marks.values() and bool(table.names_of(row) & named)
         out.end(table)
-    if failures:
-        print("", *failures, sep="\n", file=sys.stderr)
-        return FAILED
+    if failures or missed:
+        print("", *missed, *failures, sep="\n", file=sys.stderr)
+        return FAILED if failures else MISSED
     return SKIPPED if unmet or not ran else 0
 
 
@@ -140,7 +142,7 @@ def paste_files(output: Path, page: Path) -> None:
         print(f"not in {output}, and left as they were: {', '.join(left)}", file=sys.stderr)
 
 
-def execute(words: list[str], build: Path, tables: list[Table], host: Host | None) -> int:
+def execute(words: list[str], build: Path, tables: list[Table], host: Host) -> int:
     parser = make_parser(build)
     given = parser.parse_intermixed_args(words)
     if given.list:
@@ -159,7 +161,7 @@ def execute(words: list[str], build: Path, tables: list[Table], host: Host | Non
         chosen = select(tables, named, re.compile(given.only or ""))
         if not chosen:
             parser.error(f"no row matches '{given.only}'; they look like copy/safe")
-        if not host:
+        if not host.card and any(table.needs_gpu for table in chosen):
             print("skipped: needs a GPU", file=sys.stderr)
             return SKIPPED
         out = Output(host, variables, given.json)
@@ -168,7 +170,8 @@ def execute(words: list[str], build: Path, tables: list[Table], host: Host | Non
     usual = sum(group.seconds for table in chosen for group in table.groups)
     seconds = given.seconds or (math.inf if given.rounds else usual)
     limits = given.rounds, given.turns, given.parallel, given.timeout
-    options = Options(given.library, given.compare, variables, *limits)
+    check_targets = given.targets and not host.is_simulated()
+    options = Options(given.library, given.compare, variables, *limits, check_targets)
     return run(chosen, named - {"all"}, seconds, options, out)
 
 

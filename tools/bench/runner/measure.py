@@ -39,6 +39,7 @@ class Options:
     turns: int | None
     parallel: int
     timeout: float
+    check_targets: bool
 
     def library_of(self, setting: Setting) -> Path | None:
         preload = self.other_library if setting.other_build else self.library
@@ -115,6 +116,16 @@ class Measurement:
             count = int(min(together, most - self.sets, affordable))
         for row in group.rows:
             self._check_cells(row)
+
+    def missed_targets(self) -> list[str]:
+        missed = []
+        for row in self.group.rows:
+            for target in row.targets:
+                found = self.results[row.name].evaluate(target.speed)
+                if isinstance(found, Estimate) and found.value < target.least:
+                    figures = f"{found.value:.3f}x, under {target.least:g}x"
+                    missed.append(f"{row.name}, {target.name}: MISSED: {figures}")
+        return missed
 
     def name(self) -> str:
         names = list(self.results)
@@ -256,7 +267,7 @@ class Measurement:
 
     def _check_cells(self, row: Row) -> None:
         result = self.results[row.name]
-        for cell in row.measured():
+        for cell in row.measured() + [target.speed for target in row.targets]:
             try:
                 found = result.evaluate(cell)
             except (IndexError, ValueError, ZeroDivisionError) as error:

@@ -47,11 +47,19 @@ def added(trial: Trial, against: Trial, digits: int, figure: int = 0) -> Cell:
 
 
 @dataclass(frozen=True)
+class Target:
+    name: str
+    speed: Cell
+    least: float
+
+
+@dataclass(frozen=True)
 class Row:
     """One workload. All of its trials must give the same result."""
 
     name: str  # what comes before a colon also selects it
     cells: Sequence[Cell | str]
+    targets: Sequence[Target] = ()  # of trials that the cells run
 
     def measured(self) -> list[Cell]:
         return [cell for cell in self.cells if isinstance(cell, Cell)]
@@ -92,6 +100,7 @@ class Table:
     transposed: bool = False
     compared: bool = True  # with another build, if there is one
     published: bool = True  # it is on the page, and part of `all`
+    needs_gpu: bool = True
     complete: bool = True  # no row or cell was left out
 
     def rows(self) -> Iterator[Row]:

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from plan import Cell, Group, Row, Table, Trial, speed, value
+from plan import Cell, Group, Row, Table, Target, Trial, speed, value
 from settings import BARE, SAFE, Setting
 
 FILL = Setting("fill", library="libasyncfill_fill.so")
 ELEMENTS = (1, 2, 3, 4, 8, 12, 16, 24, 64, 72, 4096)
 SIZES = [4**power for power in range(1, 17)]
 PEERS = ("`cudaMemsetAsync`", "`thrust::fill`", "Grid-stride")
+OVER_THRUST = {12: 2, 64: 8}  # targets, by element size
 ON_HOST, RATE = 1, 2  # figures of a reply
 
 PRELOADED = (
-    ("2d", "box - 2", "`cudaMemset2D`, 2^19 rows of 64 B at pitch 512"),
-    ("3d", "box - 3", "`cudaMemset3D`, 800 B x 200 x 200 in 1,024 B x 256 slices"),
-    ("constant", "upload - 0", "Upload of 64 MiB of 1.0f"),
-    ("varied", "upload - 1", "Upload of 64 MiB that varies"),
+    ("2d", "box - 2", "`cudaMemset2D`, 2^19 rows of 64 B at pitch 512", 10),
+    ("3d", "box - 3", "`cudaMemset3D`, 800 B x 200 x 200 in 1,024 B x 256 slices", 30),
+    ("constant", "upload - 0", "Upload of 64 MiB of 1.0f", 1.3),
+    ("varied", "upload - 1", "Upload of 64 MiB that varies", 0.99),
 )
 
 
@@ -45,7 +46,10 @@ def large(workers: Path) -> Table:
         ours, memset, *typed = ways(element, size)
         rates = [value(trial, "{:.0f}", figure=RATE) for trial in (ours, memset, *typed)]
         speeds = [speed(ours, memset), speed(ways(element, size, 1)[0], memset)]
-        return Row(f"large:{name}", [label, str(element), *rates, *speeds])
+        targets = [Target(*pair, 0.98) for pair in zip(("against memset", "1 byte off"), speeds)]
+        if element in OVER_THRUST:
+            targets.append(Target("against Thrust", speed(ours, typed[0]), OVER_THRUST[element]))
+        return Row(f"large:{name}", [label, str(element), *rates, *speeds], targets)
 
     rows = [row(f"cube-{element}", "800^3", element, 800**3 * element) for element in (4, 8)]
     rows += [row(str(element), "2 GB", element, 2 * 10**9) for element in ELEMENTS]
@@ -73,10 +77,11 @@ def types(workers: Path) -> Table:
             Cell(trials, lambda own, *peers: min(peers) / own, "{:.2f}") if size >= element else ""
         )
 
-    rows = [
-        Row(f"types:{size}", [size_name(size), *(lead(element, size) for element in ELEMENTS)])
-        for size in SIZES
-    ]
+    rows = []
+    for size in SIZES:
+        leads = {f"{element}-byte elements": lead(element, size) for element in ELEMENTS}
+        targets = [Target(name, c, 0.97) for name, c in leads.items() if isinstance(c, Cell)]
+        rows.append(Row(f"types:{size}", [size_name(size), *leads.values()], targets))
     caption = "Speed against the best peer that can write the type, by element size in bytes."
     columns = ("Size", *map(str, ELEMENTS))
     return Table("fills", "types", caption, columns, [group(workers, rows, 8, 5, 4097)])
@@ -88,7 +93,8 @@ def batch(workers: Path) -> Table:
         ours = Trial(FILL, f"batch asyncfill {apart}")
         memsets = Trial(FILL, f"batch memset {apart}", uses_library=False)
         cells = [value(ours), value(ours, figure=ON_HOST), value(memsets), speed(ours, memsets)]
-        rows.append(Row(f"batch:{('together', 'apart')[apart]}", [label, *cells]))
+        targets = [Target("against memsets", cells[-1], 10)]
+        rows.append(Row(f"batch:{('together', 'apart')[apart]}", [label, *cells], targets))
     columns = ("Flags", "One batch", "Of that on the host", "64 `cudaMemsetAsync`", "Speed")
     groups = [group(workers, rows, 2, 20, 1)]
     return Table("fills", "batch", "Microseconds for 64 flags.", columns, groups)
@@ -96,10 +102,11 @@ def batch(workers: Path) -> Table:
 
 def preloaded(workers: Path) -> Table:
     rows = []
-    for name, request, label in PRELOADED:
+    for name, request, label, least in PRELOADED:
         bare, ours = Trial(BARE, request), Trial(SAFE, request)
         cells = [value(bare, "{:.1f}"), value(ours, "{:.1f}"), speed(ours, bare)]
-        rows.append(Row(f"preloaded:{name}", [label, *cells]))
+        targets = [Target("against bare", cells[-1], least)]
+        rows.append(Row(f"preloaded:{name}", [label, *cells], targets))
     caption, columns = "Microseconds a call, in `safe`.", ("Work", "Bare", "Preloaded", "Speed")
     return Table("fills", "preloaded", caption, columns, [group(workers, rows, 4, 8, 257)])
 

@@ -6,8 +6,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from plan import Cell, Group, Row, Table, Trial, value
-from settings import BARE, OBSERVE
+from plan import Cell, Group, Row, Table, Trial, added, value
+from settings import BARE, OBSERVE, RECORD, Setting
 
 # Name, iterations, and the call that the twin changes.
 LOOPS = (
@@ -34,6 +34,13 @@ INPUTS = (
 )
 FORMATS = ("text", "json", "html", "trace")
 
+# Name, label, request.
+MADE_UP_CALLS = (
+    ("launch", "A launch among launches", "launch -"),
+    ("copy", "A blocking copy and a launch", "copy -"),
+    ("rewritten", "A rewritten copy and a launch", "copy rewritten"),
+)
+
 
 def accuracy(workers: Path, command: str) -> Table:
     observer = replace(OBSERVE, command=(sys.executable, "-B", f"{workers}/reporting.py"))
@@ -56,18 +63,34 @@ def accuracy(workers: Path, command: str) -> Table:
     return Table("accuracy", "accuracy", caption, columns, [group], labels=2, compared=False)
 
 
-def reports(workers: Path, command: str) -> Table:
+def reports(workers: Path, command: str, table: str) -> Table:
+    """The worker takes the records' source from the name of the table."""
     rows = []
     for name, label, events, ranks in INPUTS:
-        trials = [Trial(BARE, f"report {form} {events} {ranks}") for form in FORMATS]
+        trials = [Trial(BARE, f"{table} {form} {events} {ranks}") for form in FORMATS]
         memory = value(trials[0], "{:.1f}", figure=1)
-        rows.append(Row(f"reports:{name}", [label, *map(value, trials), memory]))
+        rows.append(Row(f"{table}:{name}", [label, *map(value, trials), memory]))
     worker, needs = [sys.executable, "-B", f"{workers}/reporting.py"], [command]
     group = Group(worker, rows, 12, 1, False, parallel=1, needs=needs)
     columns = ("Input", *(f"`{form}`" for form in FORMATS), "MiB added to a recorded process")
-    return Table("reports", "reports", "Seconds for a report.", columns, [group])
+    return Table(table, table, "Seconds for a report.", columns, [group])
+
+
+def recorder_cost(workers: Path) -> Table:
+    recording = Setting("recording", (RECORD,), library=None)
+    rows = []
+    for name, label, request in MADE_UP_CALLS:
+        recorded, bare = (Trial(setting, f"{request} 100000") for setting in (recording, BARE))
+        rows.append(Row(f"recorder-cost:{name}", [label, added(recorded, bare, 0)]))
+    groups = [Group([f"{workers}/bench_recorder"], rows, 3, 5)]
+    caption, columns = "Nanoseconds to record made-up calls.", ("Calls", "Added")
+    return Table("recorder", "recorder-cost", caption, columns, groups)
 
 
 def tables(workers: Path) -> list[Table]:
     command = str(workers.parent / "bin/asyncfill")
-    return [accuracy(workers, command), reports(workers, command)]
+    made_up = [
+        replace(table, suite="recorder", compared=False, published=False, needs_gpu=False)
+        for table in (recorder_cost(workers), reports(workers, command, "recorder-reports"))
+    ]
+    return [accuracy(workers, command), reports(workers, command, "reports"), *made_up]
