@@ -27,7 +27,8 @@ from settings import PRELOAD
 
 FAILED, MISSED, SKIPPED = 1, 3, 77
 STATUSES = """Exit status: 1 if a result differs or a workload fails; otherwise 3 if --targets finds
-one missed; otherwise 77 if one that was named cannot run here, or none can; 2 for a wrong command line."""
+one missed; otherwise 77 if one that was named cannot run here, or none can; 2 for a wrong
+command line."""
 
 
 def all_tables(build: Path) -> list[Table]:
