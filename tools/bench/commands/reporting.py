@@ -47,10 +47,9 @@ def accuracy(loop: str, iterations: int) -> Reply:
 
 
 @functools.cache
-def make_run(made_up: bool, events: int, ranks: int) -> tuple[Path, str]:
+def make_run(worker: str, events: int, ranks: int) -> tuple[Path, str]:
     """Idle synchronises are the fastest way to fill a timeline. The ranks copy one record."""
-    worker = "bench_recorder" if made_up else "bench_calls"
-    library = "" if made_up else str(WORKERS.parent / "lib/libasyncfill.so")
+    library = str(WORKERS.parent / "lib/libasyncfill.so") if worker == "bench_calls" else ""
     variables = {"LD_PRELOAD": library, "ASYNCFILL_TIMELINE_MAX": str(events)}
     path, (_, _, growth) = record(worker, f"idle-sync hooked {events}", **variables)
     for rank in range(1, ranks):
@@ -62,9 +61,9 @@ def make_run(made_up: bool, events: int, ranks: int) -> tuple[Path, str]:
     return path.parent, growth
 
 
-def report(made_up: bool, form: str, events: int, ranks: int) -> Reply:
+def report(worker: str, form: str, events: int, ranks: int) -> Reply:
     """The seconds for a report, and the MiB that recording added to a process."""
-    folder, growth = make_run(made_up, events, ranks)
+    folder, growth = make_run(worker, events, ranks)
     start = time.monotonic()
     subprocess.run([*REPORT, form, "--output", os.devnull, str(folder)], check=True)
     return 0, time.monotonic() - start, growth
@@ -72,9 +71,7 @@ def report(made_up: bool, form: str, events: int, ranks: int) -> Reply:
 
 def answer(row: str, variant: str, *numbers: int) -> Reply:
     unpin()
-    if row == "accuracy":
-        return accuracy(variant, *numbers)
-    return report(row == "recorder-reports", variant, *numbers)
+    return accuracy(variant, *numbers) if row == "accuracy" else report(row, variant, *numbers)
 
 
 if __name__ == "__main__":

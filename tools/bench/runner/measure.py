@@ -267,7 +267,7 @@ class Measurement:
 
     def _check_cells(self, row: Row) -> None:
         result = self.results[row.name]
-        for cell in row.measured() + [target.speed for target in row.targets]:
+        for cell in dict.fromkeys(row.measured() + [target.speed for target in row.targets]):
             try:
                 found = result.evaluate(cell)
             except (IndexError, ValueError, ZeroDivisionError) as error:

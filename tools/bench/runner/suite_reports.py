@@ -63,11 +63,11 @@ def accuracy(workers: Path, command: str) -> Table:
     return Table("accuracy", "accuracy", caption, columns, [group], labels=2, compared=False)
 
 
-def reports(workers: Path, command: str, table: str) -> Table:
-    """The worker takes the records' source from the name of the table."""
+def reports(workers: Path, command: str, table: str, recorded: str) -> Table:
+    """`recorded` is the worker whose calls make the records."""
     rows = []
     for name, label, events, ranks in INPUTS:
-        trials = [Trial(BARE, f"{table} {form} {events} {ranks}") for form in FORMATS]
+        trials = [Trial(BARE, f"{recorded} {form} {events} {ranks}") for form in FORMATS]
         memory = value(trials[0], "{:.1f}", figure=1)
         rows.append(Row(f"{table}:{name}", [label, *map(value, trials), memory]))
     worker, needs = [sys.executable, "-B", f"{workers}/reporting.py"], [command]
@@ -89,8 +89,12 @@ def recorder_cost(workers: Path) -> Table:
 
 def tables(workers: Path) -> list[Table]:
     command = str(workers.parent / "bin/asyncfill")
+    real = accuracy(workers, command), reports(workers, command, "reports", "bench_calls")
     made_up = [
         replace(table, suite="recorder", compared=False, published=False, needs_gpu=False)
-        for table in (recorder_cost(workers), reports(workers, command, "recorder-reports"))
+        for table in (
+            recorder_cost(workers),
+            reports(workers, command, "recorder-reports", "bench_recorder"),
+        )
     ]
-    return [accuracy(workers, command), reports(workers, command, "reports"), *made_up]
+    return [*real, *made_up]
