@@ -51,8 +51,10 @@ static inline unsigned traits_element(unsigned traits)
 /* Whether a handler's calls are still dispatched once the library has retired; see slots.h. */
 enum need {
     NEEDED_NEVER,
-    NEEDED_AT_PADDING, /* if one, with the arguments of cuMemcpy, may reach a padding byte */
-    NEEDED_IF_PADDED,  /* if any allocation has been padded */
+    NEEDED_AT_PADDING,     /* if one, with the arguments of cuMemcpy, may reach a padding byte */
+    NEEDED_NEAR_PADDING,   /* if one of its first four arguments may be in a padded allocation */
+    NEEDED_AT_PADDED_SIZE, /* if what it allocates could be taken for a padded allocation */
+    NEEDED_IF_PADDED,      /* if any allocation has been padded */
     NEEDED_ALWAYS
 };
 

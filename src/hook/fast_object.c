@@ -3,6 +3,7 @@
 #include "hook/memo.h"
 #include "hook/slots.h"
 #include "hook/start.h"
+#include "order/flush.h"
 
 static inline CUresult call_target(float slot, word_t first, word_t second, word_t third)
 {
@@ -22,9 +23,9 @@ HOT CUresult fast_event_create(word_t event, word_t flags, float slot)
 
 HOT CUresult fast_stream_create(word_t stream, word_t flags, word_t priority, float slot)
 {
-    /* Only dispatch tries a call again after a flush. */
-    if (process_has(PROCESS_HOLDS) || self.depth || !hook_active)
-        return give_up(slot_number(slot), (const word_t[]){stream, flags, priority}, 3);
+    const word_t word[] = {stream, flags, priority};
+    if (self.depth || !hook_active)
+        return give_up(slot_number(slot), word, 3);
     self.depth++;
     struct context *context = contexts_current();
     CUresult result = call_target(slot, stream, flags, priority);
@@ -33,7 +34,7 @@ HOT CUresult fast_stream_create(word_t stream, word_t flags, word_t priority, fl
     else
         context_note_error(context, result);
     self.depth--;
-    return result;
+    return flush_may_cure(result, NULL) ? give_up(slot_number(slot), word, 3) : result;
 }
 
 HOT CUresult fast_stream_destroy(word_t handle, float slot)

@@ -5,9 +5,7 @@
 
 static enum kind direction(const struct copy *copy)
 {
-    if (region_is_host(&copy->dst.region) == region_is_host(&copy->src.region))
-        return KIND_COPY;
-    return region_is_host(&copy->src.region) ? KIND_UPLOAD : KIND_DOWNLOAD;
+    return copy_kind(region_is_host(&copy->dst.region), region_is_host(&copy->src.region));
 }
 
 static bool is_foreign(const struct call *call, const struct region *region)
@@ -93,7 +91,7 @@ static void after_copy(struct call *call)
 const struct handler copy_handler = {
     .decode = decode_directed, .after = after_copy, .needs = NEEDED_AT_PADDING};
 const struct handler copy_unified_handler = {
-    .decode = decode_unified, .after = after_copy, .needs = NEEDED_AT_PADDING, .finds_kind = true};
+    .decode = decode_unified, .after = after_copy, .needs = NEEDED_AT_PADDING};
 
 /* It is read only for its range errors. Its row's traits release any kept block in it. */
 static void decode_peer(struct call *call)
@@ -115,7 +113,7 @@ static void track_peer(struct call *call)
 }
 
 const struct handler copy_peer_handler = {
-    .decode = decode_peer, .track = track_peer, .needs = NEEDED_IF_PADDED};
+    .decode = decode_peer, .track = track_peer, .needs = NEEDED_NEAR_PADDING};
 
 /* One end of a 3D copy. */
 struct box_end {

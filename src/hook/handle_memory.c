@@ -50,9 +50,9 @@ static void after_allocate(struct call *call)
 }
 
 const struct handler allocate_handler = {
-    .decode = decode_allocate, .after = after_allocate, .needs = NEEDED_IF_PADDED};
-const struct handler allocate_pitch_handler = {
-    .decode = decode_allocate_pitch, .after = after_allocate, .needs = NEEDED_IF_PADDED};
+    .decode = decode_allocate, .after = after_allocate, .needs = NEEDED_AT_PADDED_SIZE};
+const struct handler allocate_pitch_handler = {.decode = decode_allocate_pitch,
+                                               .after = after_allocate};
 
 static void add_visible(struct call *call, struct region region)
 {
@@ -143,12 +143,14 @@ static void after_free(struct call *call)
         allocations_add(&call->release.region);
 }
 
-const struct handler free_handler = {
-    .decode = decode_free, .before = before_free, .after = after_free, .needs = NEEDED_IF_PADDED};
+const struct handler free_handler = {.decode = decode_free,
+                                     .before = before_free,
+                                     .after = after_free,
+                                     .needs = NEEDED_NEAR_PADDING};
 const struct handler free_host_handler = {.decode = decode_free_host,
                                           .before = before_free,
                                           .after = after_free,
-                                          .needs = NEEDED_IF_PADDED};
+                                          .needs = NEEDED_NEAR_PADDING};
 /* It takes memory from cuMemAlloc too. */
 const struct handler free_async_handler = {
-    .before = before_free, .after = after_free, .needs = NEEDED_IF_PADDED};
+    .before = before_free, .after = after_free, .needs = NEEDED_NEAR_PADDING};

@@ -88,6 +88,6 @@ const struct handler memset_handler = {.decode = decode_line,
                                        .track = track,
                                        .before = before_line,
                                        .after = after_line,
-                                       .needs = NEEDED_IF_PADDED};
+                                       .needs = NEEDED_AT_PADDING};
 const struct handler memset_2d_handler = {
-    .decode = decode_plane, .track = track, .after = after_plane, .needs = NEEDED_IF_PADDED};
+    .decode = decode_plane, .track = track, .after = after_plane, .needs = NEEDED_NEAR_PADDING};

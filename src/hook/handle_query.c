@@ -41,10 +41,10 @@ static void after_attributes(struct call *call)
 }
 
 const struct handler pointer_attribute_handler = {
-    .decode = decode_attribute, .after = after_attributes, .needs = NEEDED_IF_PADDED};
+    .decode = decode_attribute, .after = after_attributes, .needs = NEEDED_NEAR_PADDING};
 const struct handler pointer_attributes_handler = {
-    .decode = decode_attributes, .after = after_attributes, .needs = NEEDED_IF_PADDED};
-const struct handler address_range_handler = {.decode = decode_range, .needs = NEEDED_IF_PADDED};
+    .decode = decode_attributes, .after = after_attributes, .needs = NEEDED_NEAR_PADDING};
+const struct handler address_range_handler = {.decode = decode_range, .needs = NEEDED_NEAR_PADDING};
 
 /* Small blocks share the driver's pages, so only it can say what freeing them gives back. */
 static void track_memory_info(struct call *call)

@@ -63,7 +63,7 @@ static const void *aim_for(const struct entry *entry, const void *target)
         return target;
     bool matters = record_wants(entry->kind);
     if (!is_needed(entry))
-        matters |= entry->handler->needs == NEEDED_AT_PADDING && process_has(PROCESS_PADDED);
+        matters |= entry->handler->needs != NEEDED_NEVER && process_has(PROCESS_PADDED);
     else if (is_passive(entry))
         matters |= is_watched(entry, target);
     else

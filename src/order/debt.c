@@ -102,6 +102,7 @@ CUresult debt_commit(struct call *call)
         atomic_store_explicit(&serial, serial + 1, memory_order_release);
         set_state(call->facts.routed ? OWED_ROUTED : OWED_UNMARKED);
         skips++;
+        uses_note_gain();
         process_note(PROCESS_DEBTS);
         process_invalidate();
     }

@@ -9,9 +9,19 @@ enum {
     NOWHERE = 0x1000
 };
 
+/* If calls go round the hooks, it may have been freed unseen, and its address given out again. */
+static bool is_still_there(const struct region *padded)
+{
+    if (!process_has(PROCESS_BYPASSED))
+        return true;
+    struct region now = allocations_ask_driver(padded->begin);
+    return now.begin == padded->begin && now.end == padded->end + 1;
+}
+
 static bool refuses(const struct region *region, uint64_t address, uint64_t bytes)
 {
-    return region->kept || (region->padded && !region_holds(region, address, bytes));
+    return region->kept ||
+           (region->padded && !region_holds(region, address, bytes) && is_still_there(region));
 }
 
 static bool is_refused(const struct call *call)
@@ -53,7 +63,7 @@ static CUresult ask(struct call *call)
     uint64_t address = *argument;
     struct region region = {0};
     if (allocations_find(address, &region) && rule(KEPT_CONCEALED) &&
-        (region.kept || address == region.end))
+        (region.kept || (address == region.end && is_still_there(&region))))
         *argument = NOWHERE;
     CUresult result = order_forward(call);
     *argument = address;

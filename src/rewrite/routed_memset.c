@@ -14,7 +14,9 @@ enum reason routed_memset_attempt(struct call *call)
     enum reason reason = write_from_memset(call, &write);
     if (reason)
         return reason;
-    write_expect_more(call);
+    /* It has no wait to skip, so it can gain only by letting other streams through. */
+    if (call->context->blocking_streams)
+        write_expect_more(call);
     call->uses.user = USER_WRITE;
     struct pending_work pending = work_pending(call->context, NULL);
     reason = write_routed(call, &pending, &write, &call->uses, false);

@@ -21,6 +21,8 @@ static _Atomic uint64_t least = UINT64_MAX;
 static _Atomic uint64_t most;
 static _Atomic uint64_t device_least = UINT64_MAX;
 static _Atomic uint64_t device_most;
+static _Atomic uint64_t padded_least = UINT64_MAX;
+static _Atomic uint64_t padded_most;
 static atomic_uint visible;
 static _Atomic uint64_t escapes;
 static atomic_uint escaped;
@@ -85,6 +87,10 @@ void allocations_add(const struct region *region)
         device_least = region->begin;
     if (region->kind != MEMORY_PINNED && region->end > device_most)
         device_most = region->end;
+    if (region->padded && region->begin < padded_least)
+        padded_least = region->begin;
+    if (region->padded && region->end > padded_most)
+        padded_most = region->end;
     track_unlock();
 }
 
@@ -295,6 +301,11 @@ unsigned allocations_escaped(void)
 uint64_t allocations_padding(void)
 {
     return padding;
+}
+
+bool allocations_near_padding(uint64_t address)
+{
+    return address >= padded_least && address <= padded_most;
 }
 
 void allocations_forget(const struct context *context)

@@ -78,6 +78,9 @@ unsigned allocations_escaped(void);         /* live escaped allocations */
 
 /* Device memory that padding may be wasting, and the most that it can waste on one allocation. */
 uint64_t allocations_padding(void);
+
+/* Whether the address is in the span of all that have ever been padded. */
+bool allocations_near_padding(uint64_t address);
 uint64_t padding_cost(uint64_t bytes);
 
 /* For context_retire, with the lock held. */

@@ -139,6 +139,13 @@ void facts_describe(struct facts *facts, const struct context *context,
 void call_note_copy(const struct call *call);
 
 /* Makes the call as it now stands. */
+static inline enum kind copy_kind(bool to_host, bool from_host)
+{
+    if (to_host == from_host)
+        return KIND_COPY;
+    return from_host ? KIND_UPLOAD : KIND_DOWNLOAD;
+}
+
 static inline CUresult call_forward(const struct call *call)
 {
     return (CUresult)arguments_invoke(call->arguments, call->target);

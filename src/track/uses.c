@@ -17,7 +17,11 @@ enum {
      * or that may only be the set-up for such writes. */
     FIRST_LAUNCHES = 128,
     READ_LAUNCHES = 1024,
-    TRIAL_LAUNCHES = 16
+    SET_UP_LAUNCHES = 16,
+    /* The back-off, in writes that gained nothing: a trial opens each period, and periods double.
+     */
+    TRIAL_WRITES = 64,
+    PERIOD_MOST = 4096
 };
 
 /* The parameters of one kernel that are wide enough to hold an address, or half of one. */
@@ -35,6 +39,7 @@ struct function {
 
 static struct tree functions; /* by handle */
 static atomic_int reads_left = FIRST_LAUNCHES;
+static atomic_uint writes_since_gain;
 
 static void add(struct uses *uses, const struct region *region, struct use use)
 {
@@ -173,24 +178,48 @@ void uses_read_launch(struct uses *uses, CUfunction function, void **parameters,
         process_note(PROCESS_HOST_POINTERS);
 }
 
+static void allow_reads(int launches)
+{
+    atomic_store_explicit(&reads_left, launches, memory_order_relaxed);
+}
+
+/* A write with no launch since the last trial began is not counted, so set-up costs no trials. */
 void uses_expect_write(bool could_gain)
 {
-    int launches = could_gain ? READ_LAUNCHES : TRIAL_LAUNCHES;
-    if (reads_left < launches)
-        atomic_store_explicit(&reads_left, launches, memory_order_relaxed);
+    if (option(OPTION_MODE) < MODE_OVERLAP || reads_left >= READ_LAUNCHES)
+        return;
+    if (!could_gain) {
+        if (reads_left < SET_UP_LAUNCHES)
+            allow_reads(SET_UP_LAUNCHES);
+        return;
+    }
+    unsigned writes = atomic_fetch_add_explicit(&writes_since_gain, 1, memory_order_relaxed) + 1;
+    unsigned period = 1;
+    while (period < PERIOD_MOST && period * 2 <= writes)
+        period *= 2;
+    if (writes % period == 0)
+        allow_reads(READ_LAUNCHES);
+    else if (writes % period == TRIAL_WRITES)
+        allow_reads(0);
+}
+
+void uses_note_gain(void)
+{
+    if (writes_since_gain)
+        atomic_store_explicit(&writes_since_gain, 0, memory_order_relaxed);
 }
 
 bool uses_are_wanted(const struct stream *stream)
 {
     return option(OPTION_MODE) >= MODE_OVERLAP && reads_left > 0 &&
-           (stream->lane >= 0 || allocations_visible());
+           (stream->lane >= 0 || allocations_visible()) && !process_has(PROCESS_HIDDEN_USES);
 }
 
 bool uses_take_turn(const struct stream *stream)
 {
     if (!uses_are_wanted(stream))
         return false;
-    atomic_store_explicit(&reads_left, reads_left - 1, memory_order_relaxed);
+    atomic_fetch_sub_explicit(&reads_left, 1, memory_order_relaxed);
     return true;
 }
 

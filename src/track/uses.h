@@ -39,8 +39,11 @@ void uses_add_bytes(struct uses *uses, const struct region *region, uint64_t add
 void uses_read_launch(struct uses *uses, CUfunction function, void **parameters, void **extra);
 
 /* Reading parameters costs a few percent of a launch. So they are read only where a mode has use
- * for them, and for a while after a write: a longer one if that could have gained. */
+ * for them, and for a while after a write: a longer one if that could have gained. While no such
+ * write does gain, fewer and fewer are followed by reads. A launch that is not read uses
+ * everything. */
 void uses_expect_write(bool could_gain);
+void uses_note_gain(void);
 bool uses_are_wanted(const struct stream *stream);
 
 /* The same question, for a launch that will then be read. */
