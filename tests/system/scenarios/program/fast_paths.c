@@ -120,6 +120,8 @@ void padding_stays_hidden_after_the_end_of_rewriting(void)
     size_t size = 0;
     MUST(DRIVER(cuMemGetAddressRange)(NULL, &size, (CUdeviceptr)x));
     EXPECT_EQ(size, SIZE);
+    EXPECT_EQ(cudaMemset2D(tail, PITCH, 0, TAIL + 1, 1), cudaErrorInvalidValue);
+    cudaGetLastError();
 }
 
 /* Loading the library's kernels would wait for the gate. */

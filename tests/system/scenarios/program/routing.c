@@ -73,6 +73,29 @@ void memset_is_a_barrier(void)
     EXPECT_EQ(download(s.seen), 7);
 }
 
+/* Launches go unread for a while after writes that gain nothing, and an unread one keeps barriers. */
+void routing_resumes_after_a_back_off(void)
+{
+    enum {
+        ROUNDS = 200
+    };
+    struct fixture s = make_fixture();
+    word *pinned = pinned_words(1);
+    for (int round = 0; round < ROUNDS; round++) {
+        LAUNCH(store, s.first, .dst = s.other, .value = 1);
+        MUST(cudaLaunchHostFunc(s.first, set_word, pinned));
+        clear(s.x);
+    }
+    MUST(cudaDeviceSynchronize());
+    memset_is_a_barrier();
+    for (int round = 0; round < ROUNDS; round++) {
+        LAUNCH(store, s.first, .dst = s.other, .value = 1);
+        clear(s.x);
+    }
+    MUST(cudaDeviceSynchronize());
+    expect_overlap(clear);
+}
+
 void each_stream_gets_its_own_memset(void)
 {
     enum {

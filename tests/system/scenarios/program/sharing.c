@@ -114,6 +114,23 @@ static void *open_beside_program(const char *name)
     return dlopen(path, RTLD_NOW);
 }
 
+void padding_ends_with_a_free_round_the_hooks(void)
+{
+    enum {
+        SIZE = 4096
+    };
+    word *x = allocate(SIZE);
+    EXPECT(open_beside_program("libscenario_plugin.so"));
+    upload(x, 1);
+    MUST(UNHOOKED(cuMemFree)((CUdeviceptr)x));
+    char *longer = (char *)allocate(SIZE + 512);
+    EXPECT(longer == (char *)x);
+    MUST(cudaMemset(longer, 0, SIZE + 1));
+    size_t size = 0;
+    MUST(DRIVER(cuMemGetAddressRange)(NULL, &size, (CUdeviceptr)longer + SIZE));
+    EXPECT_EQ(size, SIZE + 512);
+}
+
 void call_round_the_hooks_keeps_waits(void)
 {
     word *x = device_words(1);
