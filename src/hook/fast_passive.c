@@ -27,7 +27,7 @@ static bool may_meet_padding(const struct entry *entry, const uint64_t *word)
         return allocations_near_padding(word[0]) || allocations_near_padding(word[1]) ||
                allocations_near_padding(word[2]) || allocations_near_padding(word[3]);
     case NEEDED_AT_PADDED_SIZE:
-        return word[1] % ALLOCATION_ALIGNMENT == 1;
+        return word[1] % ALLOCATION_ALIGNMENT == 1 && word[1] > 1;
     default:
         return false;
     }
