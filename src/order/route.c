@@ -156,7 +156,8 @@ void route_seal(struct route *route)
     process_invalidate(); /* first, since a repeat that lands behind a marker must be counted */
     if (route->dropped)
         lanes_seal_all(&route->lanes);
-    if (!route->active || !route->seals_left)
+    /* A marker behind legacy work that was not seen would make its stream wait for that. */
+    if (!route->active || !route->seals_left || process_has(PROCESS_CALLS_UNSEEN))
         return;
     route->seals_left -= !route->dropped;
     lanes_mark_own(&route->lanes);

@@ -13,7 +13,7 @@ struct route_cover route_cover_begin(struct route *route, const struct stream *s
     if (!route || !stream || stream_in_capture(stream))
         return cover;
     /* Once calls go round the hooks, any stream may have work that we know nothing of. */
-    bool sees_all = !process_has(PROCESS_BYPASSED | PROCESS_RETIRED);
+    bool sees_all = !process_has(PROCESS_CALLS_UNSEEN);
     if (stream->kind == STREAM_PER_THREAD && sees_all && route->unfinished &&
         route_per_thread_is_idle(route))
         cover.instead = route->no_work;

@@ -9,10 +9,10 @@ enum {
     NOWHERE = 0x1000
 };
 
-/* If calls go round the hooks, it may have been freed unseen, and its address given out again. */
+/* It may have been freed unseen, and its address given out again. */
 static bool is_still_there(const struct region *padded)
 {
-    if (!process_has(PROCESS_BYPASSED))
+    if (!process_has(PROCESS_CALLS_UNSEEN))
         return true;
     struct region now = allocations_ask_driver(padded->begin);
     return now.begin == padded->begin && now.end == padded->end + 1;

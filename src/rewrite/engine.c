@@ -40,8 +40,7 @@ bool engine_start(struct context *context)
 {
     struct engine_state *engine = context->engine = calloc(1, sizeof *engine);
     /* A load waits for running kernels. A context first seen has none, if every launch is seen. */
-    if (engine && !process_has(PROCESS_BYPASSED | PROCESS_RETIRED) &&
-        fill_module_load(&engine->module))
+    if (engine && !process_has(PROCESS_CALLS_UNSEEN) && fill_module_load(&engine->module))
         engine->module = NULL;
     return engine != NULL;
 }

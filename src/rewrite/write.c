@@ -69,7 +69,8 @@ enum reason write_routed(struct call *call, const struct pending_work *pending,
     bool submitted = engine_submit(context, method, write, stream->handle) == CUDA_SUCCESS;
     work_submitted(stream, (struct work){.ours = method != METHOD_DRIVER});
     route_write_after(route, stream, uses, ticket, skips_wait && submitted);
-    uses_note_gain();
+    if (submitted)
+        uses_note_gain();
     call->facts.routed = submitted;
     return submitted ? REASON_REWRITTEN : REASON_FAILED;
 }

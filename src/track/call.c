@@ -50,7 +50,8 @@ void call_note_copy(const struct call *call)
 {
     const struct copy *copy = &call->copy;
     const struct facts *facts = &call->facts;
-    if (!addresses_are_watched())
+    /* What is on record as pinned may be device memory by now, which the host cannot read. */
+    if (process_has(PROCESS_CALLS_UNSEEN) || !addresses_are_watched())
         return;
     if (copy->dst.region.kind == MEMORY_PINNED && call->context && !call_is_blocking(call) &&
         facts->bytes)

@@ -138,7 +138,6 @@ void facts_describe(struct facts *facts, const struct context *context,
 /* Takes note of the addresses that a copy, which has just been made, may have sent. */
 void call_note_copy(const struct call *call);
 
-/* Makes the call as it now stands. */
 static inline enum kind copy_kind(bool to_host, bool from_host)
 {
     if (to_host == from_host)
@@ -146,6 +145,7 @@ static inline enum kind copy_kind(bool to_host, bool from_host)
     return from_host ? KIND_UPLOAD : KIND_DOWNLOAD;
 }
 
+/* Makes the call as it now stands. */
 static inline CUresult call_forward(const struct call *call)
 {
     return (CUresult)arguments_invoke(call->arguments, call->target);

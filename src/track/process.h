@@ -33,6 +33,9 @@ enum process_flag {
     PROCESS_USES_API = 1 << 18,           /* so it may ask for a thread's current stream */
     PROCESS_RETIRED = 1 << 19,            /* most calls are no longer tracked; see hook/slots.h */
     PROCESS_OPEN_BOXES = 1 << 20,         /* memsets may be served with no driver call */
+
+    /* Memory and modules may end, and work may be submitted, without our knowledge. */
+    PROCESS_CALLS_UNSEEN = PROCESS_BYPASSED | PROCESS_RETIRED
 };
 
 struct process {

@@ -105,6 +105,8 @@ static bool query_layout(CUfunction function, struct layout *layout)
 
 static bool find_layout(CUfunction handle, struct layout *layout)
 {
+    if (process_has(PROCESS_CALLS_UNSEEN)) /* the handle may be another function's by now */
+        return handle && query_layout(handle, layout);
     track_lock();
     struct function *function = tree_find(&functions, (uintptr_t)handle);
     if (function)
@@ -212,7 +214,8 @@ void uses_note_gain(void)
 bool uses_are_wanted(const struct stream *stream)
 {
     return option(OPTION_MODE) >= MODE_OVERLAP && reads_left > 0 &&
-           (stream->lane >= 0 || allocations_visible()) && !process_has(PROCESS_HIDDEN_USES);
+           (stream->lane >= 0 || allocations_visible()) &&
+           !process_has(PROCESS_HIDDEN_USES | PROCESS_CALLS_UNSEEN);
 }
 
 bool uses_take_turn(const struct stream *stream)
@@ -225,8 +228,8 @@ bool uses_take_turn(const struct stream *stream)
 
 bool uses_watch_host_pointers(void)
 {
-    return process_has(PROCESS_DEVICE_READS_HOST) && !process_has(PROCESS_HOST_POINTERS) &&
-           rewriting();
+    return process_has(PROCESS_DEVICE_READS_HOST) &&
+           !process_has(PROCESS_HOST_POINTERS | PROCESS_CALLS_UNSEEN) && rewriting();
 }
 
 void uses_forget_functions(void)
