@@ -73,7 +73,7 @@ void memset_is_a_barrier(void)
     EXPECT_EQ(download(s.seen), 7);
 }
 
-/* Launches go unread for a while after writes that gain nothing, and an unread one keeps barriers. */
+/* After writes that gain nothing, launches go unread for a while, and so keep barriers. */
 void routing_resumes_after_a_back_off(void)
 {
     enum {
