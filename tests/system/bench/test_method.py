@@ -105,6 +105,12 @@ class Runs(unittest.TestCase):
         self.assertEqual(set(safe[::3]), {"True", "False"})
         self.assertEqual(set(cores), {"1"})
 
+    def test_a_row_may_have_all_the_cores(self) -> None:
+        rows = [replace(row, all_cores=row.name == "b") for row in table_of("a", "b", "c").rows()]
+        self.assertEqual(self.run_tables("--rounds 2", table_of(rows=rows)), 0)
+        cores = {(row, int(count)) for _, row, _, count in self.journal()}
+        self.assertEqual(cores, {("a", 1), ("b", len(os.sched_getaffinity(0))), ("c", 1)})
+
     def test_fillbench_exits_with_3_if_a_target_is_missed(self) -> None:
         table = next(table for table in all_tables(BUILD) if table.name == "preloaded")
         table = replace(table, groups=[replace(table.groups[0], command=FAKE)])

@@ -1,7 +1,8 @@
 """The method: sets of live processes, one for each setting, which take short turns on one core.
 
 A host's speed drifts within a second, so trials are compared only within a turn. Processes differ
-by their address layouts, so there are as many sets as the time allows.
+by their address layouts, so there are as many sets as the time allows. Only one process
+works at a time, so a row that asks for all the cores has them to itself.
 """
 
 from __future__ import annotations
@@ -170,7 +171,9 @@ class Measurement:
             name, _, environment[name] = variable.partition("=")
         before, after = self.group.preloads
         preloads = f"{before} {library or ''} {after}".strip()
-        return {**environment, **self.group.environment, "LD_PRELOAD": preloads, "TMPDIR": scratch}
+        # One each, since launchers that start together race to make their session's folder.
+        own = tempfile.mkdtemp(dir=scratch)
+        return {**environment, **self.group.environment, "LD_PRELOAD": preloads, "TMPDIR": own}
 
     def _run_sets(self, count: int, every_setting: bool = False) -> None:
         """Starts and ends all of their processes at once, but never while a turn is timed."""
@@ -218,6 +221,8 @@ class Measurement:
         result = self.results[row.name]
         figures: dict[Trial, list[Figures]] = defaultdict(list)
         seen: set[str] = set()
+        for worker in workers.values():
+            worker.set_cores(row.all_cores)
         for turn in range(-self.group.warm_up, self.options.turns or self.group.turns):
             replies = self._take_turn(row, workers)
             if not replies:

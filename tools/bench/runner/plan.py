@@ -60,6 +60,7 @@ class Row:
     name: str  # what comes before a colon also selects it
     cells: Sequence[Cell | str]
     targets: Sequence[Target] = ()  # of trials that the cells run
+    all_cores: bool = False  # for threads, the library's or its own; otherwise it runs on one
 
     def measured(self) -> list[Cell]:
         return [cell for cell in self.cells if isinstance(cell, Cell)]

@@ -50,7 +50,6 @@ class Worker:
             os.close(their_output)
 
     def await_ready(self, deadline: float, library: Path | None) -> None:
-        """Pins only now, and the main thread alone, so that the driver's threads stay free."""
         if self._read(deadline) != ["ready"]:
             raise self._fail("did not get ready")
         # The loader passes over a preload that it cannot load, which would time bare calls again.
@@ -58,7 +57,13 @@ class Worker:
             maps = Path(f"/proc/{self._process.pid}/maps").read_text(errors="replace")
             if library and str(library.resolve()) not in maps:
                 raise self._fail(f"did not load {library}")
-        self._pin({max(os.sched_getaffinity(0))})  # the first cores tend to take the interrupts
+
+    def set_cores(self, all_cores: bool) -> None:
+        """Of the main thread alone, once it is ready, so that the driver's threads stay free."""
+        cores = os.sched_getaffinity(0)
+        last = {max(cores)}  # the first cores tend to take the interrupts
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(self._process.pid, cores if all_cores else last)
 
     def ask(self, request: str, deadline: float) -> list[str]:
         with contextlib.suppress(BrokenPipeError):  # the read says how it died
@@ -75,7 +80,7 @@ class Worker:
 
     def stop(self) -> None:
         """Does not wait, so that all can exit at once."""
-        self._pin(os.sched_getaffinity(0))
+        self.set_cores(all_cores=True)
         self._requests.close()
 
     def await_exit(self, deadline: float) -> None:
@@ -93,10 +98,6 @@ class Worker:
 
     def log(self) -> str:
         return self._log.read_text(errors="replace")[-LOG_TAIL:]
-
-    def _pin(self, cores: set[int]) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            os.sched_setaffinity(self._process.pid, cores)
 
     def _fail(self, what: str) -> WorkerError:
         if status := self._process.returncode:
