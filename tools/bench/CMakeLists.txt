@@ -22,7 +22,7 @@ add_custom_command(OUTPUT ${runner} DEPENDS ${modules} VERBATIM
 foreach(alias resets scale fillbench diagnosis)
   file(CREATE_LINK asyncfill-bench ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/asyncfill-${alias} SYMBOLIC)
 endforeach()
-file(GLOB scripts CONFIGURE_DEPENDS protocol/*.py commands/*.py frameworks/python/*.py)
+file(GLOB scripts CONFIGURE_DEPENDS protocol/*.py commands/*.py copies/*.py frameworks/python/*.py)
 foreach(script IN LISTS scripts)
   configure_file(${script} ${workers} COPYONLY)
 endforeach()
@@ -83,7 +83,13 @@ if(NOT ASYNCFILL_BENCHMARKS)
   return()
 endif()
 
-bench_add_worker(loops SOURCES loops/main.cu loops/one_stream.cu loops/many_streams.cu)
+bench_add_worker(loops
+  SOURCES loops/main.cu loops/serve.cu loops/one_stream.cu loops/many_streams.cu)
+bench_add_worker(allocations OPTIONS ${machine_code}
+  SOURCES allocations/main.cu allocations/algorithms.cu allocations/host.cu allocations/solver.cu
+          allocations/temporaries.cu loops/serve.cu)
+bench_add_worker(copies SOURCES copies/main.cu OPTIONS ${machine_code} LINK -ldl)
+bench_add_worker(lone_copy SOURCES copies/lone_copy.cu OPTIONS ${machine_code})
 bench_add_worker(first_result SOURCES commands/first_result.cu)
 # Dependent launch needs code for sm_90; older cards run the PTX for sm_75.
 bench_add_worker(resets SOURCES resets.cu LINK -ldl

@@ -28,7 +28,7 @@ class Commands(unittest.TestCase):
         for path in [*BUILD.glob("bin/asyncfill*"), *BUILD.glob("bench/*.py")]:
             shutil.copy(path, self.build / path.relative_to(BUILD), follow_symlinks=False)
         (self.build / "bench/bench_calls").symlink_to(os.environ["SIMULATED_CALLS"])
-        for name in ("loops", "resets", "fills"):
+        for name in ("loops", "resets", "fills", "copies", "allocations"):
             (self.build / f"bench/bench_{name}").symlink_to(HERE / "fake_worker.py")
         self.environment = {
             **os.environ,
@@ -57,13 +57,39 @@ class Commands(unittest.TestCase):
             self.assertEqual("uploads" in done.stderr, seen, done.stderr)
 
     def test_driver_calls_run_and_give_no_times(self) -> None:
-        names = "calls contention streams:100-overlap allocations:1000 start-up:plain"
+        names = "calls contention streams:100-overlap live-allocations:1000 start-up:plain"
         path = self.build / "run.json"
         output = self.output_of(f"asyncfill-bench {names} --rounds 1 --turns 1 --json {path}")
         self.assertIn("Simulated GPU", output)
         self.assertNotIn("begin calls", output)
         rows = [row for group in json.loads(path.read_text())["groups"] for row in group["rows"]]
         self.assertEqual([row["cells"][2] for row in rows], [{"text": "ran"}] * 10)
+
+    def test_a_worker_is_reached_through_mpirun(self) -> None:
+        if not shutil.which("mpirun"):
+            self.skipTest("there is no mpirun")
+        # The upload's summary must show that the rank itself had the library.
+        (self.build / "bench/bench_copies").unlink()
+        script = self.build / "bench/bench_copies"
+        calls = os.environ["SIMULATED_CALLS"]
+        script.write_text(f"#!/bin/sh\nsed -u 's/.*/copy hooked 5 0 1/' | {calls}\n")
+        script.chmod(0o755)
+        output = self.output_of("asyncfill-bench copies:mpirun --rounds 3 --turns 1")
+        self.assertIn("(`mpirun`)" + " | ran" * 5, output)
+
+    def test_without_mpirun_only_its_row_is_skipped(self) -> None:
+        (self.build / "bin/python3").symlink_to(sys.executable)
+        self.environment["PATH"] = str(self.build / "bin")
+        output = self.output_of("asyncfill-bench copies --only mpirun|memops --rounds 1", 77)
+        self.assertIn("(`mpirun`)" + " | skipped" * 5, output)
+        self.assertIn("(`sync-memops`)" + " | ran" * 5, output)
+
+    def test_a_whole_process_is_timed_and_its_result_checked(self) -> None:
+        program = self.build / "bench/bench_lone_copy"
+        for result, status in (("7", 0), ("$1", 1)):
+            program.write_text(f"#!/bin/sh\necho {result}\n")
+            program.chmod(0o755)
+            self.output_of("asyncfill-bench copies:process --rounds 1", status)
 
     def test_reports_are_made_from_real_records(self) -> None:
         if not (self.build / "bin/asyncfill").exists():

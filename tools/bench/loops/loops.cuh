@@ -40,6 +40,9 @@ struct Loop {
     void (*run)(Run &);
 };
 
+// Answers requests until none is left.
+void serve_loops(std::initializer_list<std::vector<Loop>> lists);
+
 std::vector<Loop> one_stream_loops();
 std::vector<Loop> many_stream_loops();
 

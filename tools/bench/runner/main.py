@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import Callable
 
 import aliases
+import suite_allocations
 import suite_calls
+import suite_copies
 import suite_fills
 import suite_frameworks
 import suite_loops
@@ -32,7 +34,15 @@ command line."""
 
 
 def all_tables(build: Path) -> list[Table]:
-    suites = (suite_loops, suite_calls, suite_frameworks, suite_fills, suite_reports)
+    suites = (
+        suite_loops,
+        suite_copies,
+        suite_allocations,
+        suite_calls,
+        suite_frameworks,
+        suite_fills,
+        suite_reports,
+    )
     return [table for suite in suites for table in suite.tables(build / "bench")]
 
 

@@ -66,14 +66,15 @@ def growth(command: list[str]) -> list[Table]:
     ]
     # Making them takes seconds, and overlap does all the look-ups that safe does.
     buffers = [
-        Row(f"allocations:{n}", ["`overlap`", f"{n:,}", *costs(OVERLAP, names, 1, n)])
+        Row(f"live-allocations:{n}", ["`overlap`", f"{n:,}", *costs(OVERLAP, names, 1, n)])
         for n in (1000, 10000, 100000, 1000000)
     ]
     stream_groups = [Group(command, streams, seconds=6, turns=15)]
     groups = [Group(command, buffers[:-1], 6, 15), Group(command, buffers[-1:], 10, 30, parallel=1)]
+    buffer_columns = ("Mode", "Live allocations", *columns)
     return [
         Table("scale", "streams", caption, ("Mode", "Live streams", *columns[:4]), stream_groups),
-        Table("scale", "allocations", caption, ("Mode", "Live allocations", *columns), groups),
+        Table("scale", "live-allocations", caption, buffer_columns, groups),
     ]
 
 
