@@ -42,6 +42,8 @@ function(asyncfill_add_preload name form)
   set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden OUTPUT_NAME asyncfill
                         LINK_DEPENDS ${exports})
   target_link_libraries(${name} PRIVATE ${objects} asyncfill_api asyncfill_recorder)
+  # By its soname, as base/CMakeLists.txt does for libdl.
+  target_link_libraries(${name} PRIVATE -Wl,--push-state,--no-as-needed,-l:libpthread.so.0,--pop-state)
   # Stubs handed to the program must outlive any dlclose.
   target_link_options(${name} PRIVATE
     LINKER:--version-script=${exports},--exclude-libs,ALL,-z,nodelete,-z,now,-z,relro)

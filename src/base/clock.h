@@ -4,11 +4,22 @@
 #include <stdint.h>
 #include <time.h>
 
-static inline uint64_t clock_ns(void)
+static inline uint64_t clock_read(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t clock_ns(void)
+{
+    return clock_read(CLOCK_MONOTONIC);
+}
+
+/* Good to a few milliseconds, and nearly free. */
+static inline uint64_t clock_coarse_ns(void)
+{
+    return clock_read(CLOCK_MONOTONIC_COARSE);
 }
 
 /* The processor's own counter: a third of the cost, at a rate that has to be measured. */

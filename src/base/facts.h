@@ -85,7 +85,8 @@ struct facts {
     bool capturing;            /* a graph capture is open somewhere in the process */
 
     /* Known after it. */
-    bool routed; /* its barrier was dropped */
+    bool routed;    /* its barrier was dropped */
+    bool kept_wait; /* it was rewritten, and waited all the same */
     int result;
     enum reason reason;
     uint32_t constant;   /* an upload of one repeated element: the element's size */

@@ -1,5 +1,6 @@
-/* Included before every source file of the libraries. glibc 2.34 moved libdl into libc under new
- * symbol versions; binding to the first versions lets one build load on older systems too. */
+/* Included before every source file of the libraries. glibc 2.34 moved libdl and libpthread into
+ * libc under new symbol versions; binding to the first ones lets one build load on older systems.
+ */
 #ifndef ASYNCFILL_BASE_GLIBC_H
 #define ASYNCFILL_BASE_GLIBC_H
 
@@ -18,5 +19,8 @@ GLIBC_PIN(dlsym);
 GLIBC_PIN(dladdr);
 GLIBC_PIN(dlerror);
 GLIBC_PIN(dlclose);
+GLIBC_PIN(pthread_create);
+GLIBC_PIN(pthread_key_create);
+GLIBC_PIN(pthread_setspecific);
 
 #endif

@@ -12,7 +12,7 @@ enum {
 
 /* A holder that was preempted needs the core, and if its priority is lower only a sleep gives it.
  * The sleep is a raw system call, which is no cancellation point. */
-static void back_off(unsigned round)
+void spin_back_off(unsigned round)
 {
     if (round > SPINS + YIELDS)
         syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000}, NULL);
@@ -23,11 +23,11 @@ static void back_off(unsigned round)
 void spin_wait(struct spin *spin)
 {
     for (unsigned round = 0; atomic_load_explicit(&spin->held, memory_order_relaxed); round++)
-        back_off(round);
+        spin_back_off(round);
 }
 
 void spin_until_zero(const atomic_uint *count)
 {
     for (unsigned round = 0; *count; round++)
-        back_off(round);
+        spin_back_off(round);
 }

@@ -12,6 +12,9 @@ struct spin {
 
 void spin_wait(struct spin *spin);
 
+/* One pause in a loop that waits for another thread. Later rounds give up the core. */
+void spin_back_off(unsigned round);
+
 /* For a count of other threads that are about to be done with something. */
 void spin_until_zero(const atomic_uint *count);
 

@@ -93,6 +93,7 @@ void contexts_end(struct context *context)
     static struct context *_Atomic ended[ENDED_KEPT];
     static atomic_uint count;
     context_retire(context);
+    rewrites_close(context);
     uses_forget_functions();
     free_context(atomic_exchange(&ended[count++ % ENDED_KEPT], context));
 }

@@ -62,7 +62,7 @@ __attribute__((noinline)) static void track_traits(struct call *call, unsigned t
         process_bypass("the program called ", call->facts.entry);
         flush(call, FLUSH_ORDER | FLUSH_HELD);
     }
-    if ((traits & (POINTS_ANY | SHARES)) && rule(KEPT_REFUSED))
+    if ((traits & POINTS_ANY) && rule(KEPT_REFUSED))
         flush(call, FLUSH_HELD);
     for (unsigned rest = traits >> POINTER_SHIFT; rest; rest &= rest - 1)
         flush_for_address(call, call_word(call, __builtin_ctz(rest)));
@@ -102,7 +102,7 @@ __attribute__((noinline)) static bool cure(struct call *call, const struct handl
 {
     if (!flush_may_cure((CUresult)call->facts.result, call->stream))
         return false;
-    flush(call, FLUSH_HELD);
+    flush(call, FLUSH_HELD | (call->facts.kind == KIND_PIN ? FLUSH_PINNED : 0U));
     call->served = false;
     track(call, handler);
     return true;

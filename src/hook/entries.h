@@ -48,6 +48,12 @@ static inline unsigned traits_element(unsigned traits)
     return traits >> ELEMENT_SHIFT & FIELD_MASK;
 }
 
+/* The argument that a row's only POINTER names. */
+static inline uint64_t call_pointed_at(const struct call *call)
+{
+    return call_word(call, __builtin_ctz(call->traits >> POINTER_SHIFT));
+}
+
 /* Whether a handler's calls are still dispatched once the library has retired; see slots.h. */
 enum need {
     NEEDED_NEVER,

@@ -13,7 +13,6 @@
 
 enum {
     ALLOCATION_ALIGNMENT = 256,
-    PAGE_SHIFT = 21, /* the driver takes address space in pages of 2 MiB */
     PAGES_REMEMBERED = 256
 };
 
@@ -39,7 +38,7 @@ static bool seems_host(uint64_t address)
 {
     static _Atomic uint64_t
         answers[PAGES_REMEMBERED]; /* the page, and in the last bit the answer */
-    uint64_t page = (address >> PAGE_SHIFT) + 1;
+    uint64_t page = address / DEVICE_PAGE + 1;
     _Atomic uint64_t *at = &answers[hash_word(page) % PAGES_REMEMBERED];
     uint64_t answer = atomic_load_explicit(at, memory_order_relaxed);
     if (answer >> 1 != page) {

@@ -66,10 +66,25 @@ const struct handler texture_object_handler = {.track = track_texture, .after = 
 static void after_bind(struct call *call)
 {
     if (call_succeeded(call))
-        address_sent(call_word(call, __builtin_ctz(call->traits >> POINTER_SHIFT)));
+        address_sent(call_pointed_at(call));
 }
 
 const struct handler bind_handler = {.after = after_bind};
+
+static void track_share(struct call *call)
+{
+    allocations_note_shared(call_pointed_at(call));
+}
+
+/* Before the flush that its row asks for, so that no block is kept after that. */
+static void decode_peer_access(struct call *call)
+{
+    (void)call;
+    process_note(PROCESS_PEERS);
+}
+
+const struct handler share_handler = {.track = track_share};
+const struct handler peer_access_handler = {.decode = decode_peer_access};
 
 /* Of a stream or a kernel node. */
 static void track_attribute(struct call *call)

@@ -52,7 +52,7 @@ static void read_end(struct copy_end *end, uint64_t address, uint64_t bytes, boo
 {
     end->region = is_host ? allocations_classify_host(address) : allocations_classify(address);
     end->address = address;
-    end->extent = bytes;
+    end->extent = end->pitch = end->slice_pitch = bytes;
 }
 
 static void decode_line(struct call *call, bool is_unified)
@@ -66,7 +66,10 @@ static void decode_line(struct call *call, bool is_unified)
     }
     read_end(&copy->dst, call_word(call, 0), facts->bytes, facts->kind == KIND_DOWNLOAD);
     read_end(&copy->src, call_word(call, 1), facts->bytes, facts->kind == KIND_UPLOAD);
-    copy->is_line = true;
+    copy->width = facts->bytes;
+    copy->height = copy->depth = 1;
+    copy->is_line = copy->is_regular = true;
+    copy->is_unified = is_unified;
     if (is_unified)
         facts->kind = direction(copy);
     describe(call);
@@ -100,7 +103,7 @@ static void decode_peer(struct call *call)
     uint64_t bytes = call_word(call, 4);
     read_end(&copy->dst, call_word(call, 0), bytes, false);
     read_end(&copy->src, call_word(call, 2), bytes, false);
-    copy->is_line = copy->dst.region.kept = copy->src.region.kept = false;
+    copy->is_line = copy->is_regular = copy->dst.region.kept = copy->src.region.kept = false;
     if (bytes)
         call->operation = OPERATION_COPY;
 }
@@ -133,7 +136,26 @@ static struct copy_end locate(struct box_end end, const CUDA_MEMCPY3D *box)
                        end.y * end.pitch + end.z * slice;
     return (struct copy_end){allocations_classify(address), address,
                              box->WidthInBytes + (box->Height - 1) * end.pitch +
-                                 (box->Depth - 1) * slice};
+                                 (box->Depth - 1) * slice,
+                             end.pitch, slice};
+}
+
+/* Within these limits nothing overflows, and every device takes the pitch. */
+static bool is_regular(struct box_end end, const struct copy_end *located, const CUDA_MEMCPY3D *box)
+{
+    enum {
+        SLICE_BITS = 40,
+        DEPTH_MAX = 1 << 22
+    };
+    bool is_host = end.type == CU_MEMORYTYPE_HOST;
+    bool has_slices = box->Depth > 1 || end.z;
+    return (end.type == CU_MEMORYTYPE_UNIFIED ||
+            (region_is_host(&located->region) ? is_host : end.type == CU_MEMORYTYPE_DEVICE)) &&
+           (is_host ? end.host != NULL : end.device != 0) &&
+           (end.pitch | end.rows | end.x | end.y | box->WidthInBytes | box->Height) <= INT32_MAX &&
+           (end.z | box->Depth) < DEPTH_MAX && located->slice_pitch >> SLICE_BITS == 0 &&
+           end.x + box->WidthInBytes <= end.pitch &&
+           (end.y + box->Height <= end.rows || (!has_slices && !end.rows));
 }
 
 static void decode_box(struct call *call, const CUDA_MEMCPY3D *box)
@@ -144,16 +166,15 @@ static void decode_box(struct call *call, const CUDA_MEMCPY3D *box)
         facts->effect = box && (!box->WidthInBytes || !box->Height) ? EFFECT_NONE : EFFECT_OPAQUE;
         return;
     }
-    call->copy = (struct copy){
-        .dst = locate((struct box_end){box->dstMemoryType, box->dstHost, box->dstDevice,
-                                       box->dstXInBytes, box->dstY, box->dstZ, box->dstPitch,
-                                       box->dstHeight},
-                      box),
-        .src = locate((struct box_end){box->srcMemoryType, box->srcHost, box->srcDevice,
-                                       box->srcXInBytes, box->srcY, box->srcZ, box->srcPitch,
-                                       box->srcHeight},
-                      box),
-    };
+    struct box_end dst = {box->dstMemoryType, box->dstHost, box->dstDevice, box->dstXInBytes,
+                          box->dstY,          box->dstZ,    box->dstPitch,  box->dstHeight};
+    struct box_end src = {box->srcMemoryType, box->srcHost, box->srcDevice, box->srcXInBytes,
+                          box->srcY,          box->srcZ,    box->srcPitch,  box->srcHeight};
+    struct copy *copy = &call->copy;
+    *copy = (struct copy){locate(dst, box), locate(src, box), box->WidthInBytes, box->Height,
+                          .depth = box->Depth};
+    copy->is_regular = is_regular(dst, &copy->dst, box) && is_regular(src, &copy->src, box) &&
+                       !box->dstLOD && !box->srcLOD && !box->reserved0 && !box->reserved1;
     facts->kind = direction(&call->copy);
     describe(call);
 }

@@ -15,70 +15,89 @@ static void add(struct call *call, struct region region, uint64_t address, uint6
         allocations_add(&region);
 }
 
+/* Pitched device blocks are like any other. A pinned one must have the same flags. */
+enum {
+    VARIETY_DEVICE = 1,
+    VARIETY_PINNED,
+    VARIETY_FLAGS_FROM,
+    PINNED_FLAGS =
+        CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED
+};
+
+static void decode_sized(struct call *call, enum memory_kind kind, unsigned variety)
+{
+    call->operation = kind == MEMORY_PINNED ? OPERATION_ALLOCATE_PINNED : OPERATION_ALLOCATE;
+    call->allocation = (struct allocate_call){.address = call_pointer(call, 0), .variety = variety};
+    call->facts.bytes = call_word(call, 1);
+    call->facts.dst_memory = kind;
+}
+
 static void decode_allocate(struct call *call)
 {
-    call->operation = OPERATION_ALLOCATE;
-    call->allocation = (struct allocate_call){.request.width = call_word(call, 1),
-                                              .address = call_pointer(call, 0)};
-    call->facts.bytes = call_word(call, 1);
-    call->facts.dst_memory = MEMORY_DEVICE;
+    decode_sized(call, MEMORY_DEVICE, VARIETY_DEVICE);
 }
 
 static void decode_allocate_pitch(struct call *call)
 {
-    struct allocate_call *allocation = &call->allocation;
-    uint64_t rows = call_word(call, 3);
-    call->operation = OPERATION_ALLOCATE;
-    *allocation =
-        (struct allocate_call){.address = call_pointer(call, 0), .pitch = call_pointer(call, 1)};
-    if (allocation->pitch && rows && rows <= UINT32_MAX)
-        allocation->request =
-            (struct block_request){call_word(call, 2), (uint32_t)rows, call_unsigned(call, 4)};
-    call->facts.dst_memory = MEMORY_DEVICE;
+    unsigned element = call_unsigned(call, 4);
+    bool is_usual = call_pointer(call, 1) && (element == 4 || element == 8 || element == 16);
+    decode_sized(call, MEMORY_DEVICE, is_usual ? VARIETY_DEVICE : 0);
+    call->facts.bytes = 0;
+    call->allocation.pitch = call_pointer(call, 1);
+    call->allocation.width = call_word(call, 2);
+    call->allocation.rows = call_word(call, 3);
 }
 
-/* A block that is reused never left the table. */
-static void after_allocate(struct call *call)
+static void decode_host(struct call *call)
+{
+    decode_sized(call, MEMORY_PINNED, VARIETY_PINNED);
+}
+
+static void decode_host_flags(struct call *call)
+{
+    unsigned flags = call_unsigned(call, 2);
+    decode_sized(call, MEMORY_PINNED, flags > PINNED_FLAGS ? 0 : VARIETY_FLAGS_FROM + flags);
+}
+
+static void add_block(struct call *call, bool unreadable)
 {
     const struct allocate_call *allocation = &call->allocation;
-    if (!call_succeeded(call) || call->facts.reason == REASON_REWRITTEN || !allocation->address)
+    if (!call_succeeded(call) || allocation->reused || !allocation->address)
         return;
-    struct region region = {
-        .kind = MEMORY_DEVICE, .request = allocation->request, .padded = allocation->padded};
+    struct region region = {.kind = call->facts.dst_memory,
+                            .slack = allocation->slack,
+                            .variety = allocation->variety,
+                            .padded = allocation->padded,
+                            .unreadable = unreadable};
     add(call, region, *allocation->address,
-        allocation->pitch ? *allocation->pitch * call_word(call, 3) : call->facts.bytes);
+        allocation->pitch ? *allocation->pitch * allocation->rows : call->facts.bytes);
+}
+
+static void after_allocate(struct call *call)
+{
+    add_block(call, false);
+}
+
+static void after_host_flags(struct call *call)
+{
+    add_block(call, call_unsigned(call, 2) & CU_MEMHOSTALLOC_WRITECOMBINED);
+}
+
+static void after_managed(struct call *call)
+{
+    if (call_succeeded(call))
+        add(call, (struct region){.kind = MEMORY_MANAGED}, call_answer(call, 0),
+            call_word(call, 1));
 }
 
 const struct handler allocate_handler = {
     .decode = decode_allocate, .after = after_allocate, .needs = NEEDED_AT_PADDED_SIZE};
 const struct handler allocate_pitch_handler = {.decode = decode_allocate_pitch,
                                                .after = after_allocate};
-
-static void add_visible(struct call *call, struct region region)
-{
-    if (call_succeeded(call))
-        add(call, region, call_answer(call, 0), call_word(call, 1));
-}
-
-static void after_managed(struct call *call)
-{
-    add_visible(call, (struct region){.kind = MEMORY_MANAGED});
-}
-
-static void after_host(struct call *call)
-{
-    add_visible(call, (struct region){.kind = MEMORY_PINNED});
-}
-
-static void after_host_flags(struct call *call)
-{
-    bool combined = call_unsigned(call, 2) & CU_MEMHOSTALLOC_WRITECOMBINED;
-    add_visible(call, (struct region){.kind = MEMORY_PINNED, .unreadable = combined});
-}
-
+const struct handler allocate_host_handler = {.decode = decode_host, .after = after_allocate};
+const struct handler allocate_host_flags_handler = {.decode = decode_host_flags,
+                                                    .after = after_host_flags};
 const struct handler allocate_managed_handler = {.after = after_managed};
-const struct handler allocate_host_handler = {.after = after_host};
-const struct handler allocate_host_flags_handler = {.after = after_host_flags};
 
 static bool registers_a_device(const struct call *call)
 {
@@ -122,10 +141,18 @@ static void decode_free(struct call *call)
                              region->begin == facts->dst && region->context == call->current;
 }
 
-static void decode_free_host(struct call *call)
+static void decode_unregister(struct call *call)
 {
     call->facts.dst = call_word(call, 0);
     call->facts.dst_memory = MEMORY_PINNED;
+}
+
+static void decode_free_host(struct call *call)
+{
+    decode_unregister(call);
+    call->release = (struct release){.region.kind = MEMORY_OTHER};
+    if (allocations_find(call->facts.dst, &call->release.region))
+        call->operation = OPERATION_FREE_PINNED;
 }
 
 /* First, since another thread may be given the address as soon as the driver has it back. */
@@ -151,6 +178,10 @@ const struct handler free_host_handler = {.decode = decode_free_host,
                                           .before = before_free,
                                           .after = after_free,
                                           .needs = NEEDED_NEAR_PADDING};
+const struct handler unregister_handler = {.decode = decode_unregister,
+                                           .before = before_free,
+                                           .after = after_free,
+                                           .needs = NEEDED_NEAR_PADDING};
 /* It takes memory from cuMemAlloc too. */
 const struct handler free_async_handler = {
     .before = before_free, .after = after_free, .needs = NEEDED_NEAR_PADDING};

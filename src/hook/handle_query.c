@@ -32,11 +32,14 @@ static void decode_attributes(struct call *call)
 
 static void after_attributes(struct call *call)
 {
+    uint64_t address = call_word(call, call->query.address_at);
     for (unsigned i = 0; call_succeeded(call) && i < call->query.count; i++) {
         if (call->query.attributes[i] == CU_POINTER_ATTRIBUTE_BUFFER_ID)
-            process_note(PROCESS_BUFFER_IDS);
-        if (call->query.attributes[i] == CU_POINTER_ATTRIBUTE_P2P_TOKENS)
+            allocations_note_identified(address);
+        if (call->query.attributes[i] == CU_POINTER_ATTRIBUTE_P2P_TOKENS) {
             process_note(PROCESS_SHARED);
+            allocations_note_shared(address);
+        }
     }
 }
 

@@ -92,7 +92,8 @@ static inline bool memo_matches(const struct memo *memo, unsigned slot, word_t s
 static inline void memo_start(const struct memo *memo)
 {
     self.depth++;
-    in_flight_set(memo->context_id, memo->kernel ? IN_FLIGHT_VISIBLE : IN_FLIGHT_WORK);
+    in_flight_enter(memo->context_id, memo->stream,
+                    memo->kernel ? IN_FLIGHT_VISIBLE : IN_FLIGHT_WORK);
 }
 
 /* The generation may have changed during the call, at another thread's wait. Returns false if the

@@ -120,13 +120,14 @@ void *slot_wrap(const struct entry *entry, void *target)
     return target;
 }
 
-/* A dropped barrier would have to be answered for, and the API's current stream followed. */
+/* A dropped barrier would have to be answered for, rounding hidden, and the API's current stream
+ * followed. */
 static bool may_retire(void)
 {
     bool has_no_use =
         process_has_stopped() || (option(OPTION_LOG) == LOG_QUIET && !rewrites_enabled());
     return has_no_use && !calls_detailed &&
-           !process_has(PROCESS_RETIRED | PROCESS_ROUTED | PROCESS_USES_API);
+           !process_has(PROCESS_RETIRED | PROCESS_ROUTED | PROCESS_ROUNDED | PROCESS_USES_API);
 }
 
 __attribute__((noinline)) static void try_to_retire(struct call *call)

@@ -10,6 +10,7 @@
 #include "record/record.h"
 #include "rewrite/rewrites.h"
 #include "track/imports.h"
+#include "track/in_flight.h"
 #include "track/primary.h"
 #include "track/process.h"
 
@@ -81,7 +82,7 @@ static void begin(void *handle, void *const *addresses, bool dlsym_is_ours)
     if (!dlsym_is_ours)
         process_bypass("another dlsym comes before ours; put libasyncfill.so first in LD_PRELOAD",
                        "");
-    if (pthread_atfork(NULL, NULL, on_fork_child) != 0)
+    if (pthread_atfork(NULL, NULL, on_fork_child) != 0 || !in_flight_start())
         return;
     rewrites_register();
     record_start();

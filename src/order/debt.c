@@ -47,7 +47,7 @@ static void set_state(enum state next)
 
 static enum reason claim_locked(const struct context *context)
 {
-    if (process_has_stopped() || claimed || payers ||
+    if (process_keeps_order() || claimed || payers ||
         (state != OWED_NOTHING && owed_context != context))
         return REASON_THREADS;
     if (state == OWED_NOTHING)
@@ -60,6 +60,8 @@ static enum reason claim_locked(const struct context *context)
 
 enum reason debt_claim(const struct call *call, const struct pending_work *pending)
 {
+    if (process_has(PROCESS_SHARED) && rule(SHARED_MEMORY))
+        return REASON_SHARED;
     if (pending->hazard)
         return pending->hazard;
     if (process_has(PROCESS_PRINTF_SIZED) && rule(PRINTF_WAITS))
@@ -126,7 +128,7 @@ bool debt_is_owed(void)
 bool debt_is_over(void)
 {
     pthread_mutex_lock(&lock);
-    bool is_over = process_has_stopped() && !claimed && state == OWED_NOTHING;
+    bool is_over = process_keeps_order() && !claimed && state == OWED_NOTHING;
     pthread_mutex_unlock(&lock);
     return is_over;
 }

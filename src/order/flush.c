@@ -5,10 +5,10 @@
 #include "order/route.h"
 #include "track/process.h"
 
-static void (*releases[REWRITE_ROWS_MAX])(struct call *);
+static void (*releases[REWRITE_ROWS_MAX])(struct call *, unsigned);
 static size_t count;
 
-void flush_register(void (*release)(struct call *call))
+void flush_register(void (*release)(struct call *call, unsigned what))
 {
     releases[count++] = release;
 }
@@ -20,7 +20,7 @@ void flush(struct call *call, unsigned what)
         route_unplaced_before(true);
     }
     for (size_t i = 0; (what & FLUSH_HELD) && process_has(PROCESS_HOLDS) && i < count; i++)
-        releases[i](call);
+        releases[i](call, what);
 }
 
 void flush_for_address(struct call *call, uint64_t address)
@@ -28,7 +28,7 @@ void flush_for_address(struct call *call, uint64_t address)
     struct region region;
     if (process_has(PROCESS_HOLDS) && allocations_find(address, &region) && region.kept &&
         rule(KEPT_REFUSED))
-        flush(call, FLUSH_HELD);
+        flush(call, FLUSH_HELD | (region.kind == MEMORY_PINNED ? FLUSH_PINNED : 0U));
 }
 
 /* A launch that cannot make the device heap, and a load or mapping that cannot get memory, have

@@ -6,13 +6,14 @@
 #include "track/call.h"
 
 enum flush {
-    FLUSH_HELD = 1 << 0,  /* give the driver what the rewrites have held back */
-    FLUSH_ORDER = 1 << 1, /* pay the debt, and make every dropped barrier good */
+    FLUSH_HELD = 1 << 0,   /* give the driver what the rewrites have held back */
+    FLUSH_ORDER = 1 << 1,  /* pay the debt, and make every dropped barrier good */
+    FLUSH_PINNED = 1 << 2, /* with FLUSH_HELD: kept pinned blocks too, though that waits */
 };
 
 /* At start-up, for each rewrite that may hold something back. Before it first does, it notes
  * PROCESS_HOLDS. */
-void flush_register(void (*release)(struct call *call));
+void flush_register(void (*release)(struct call *call, unsigned what));
 
 /* `call`, which is charged for any wait, may be NULL. */
 void flush(struct call *call, unsigned what);

@@ -5,6 +5,7 @@
 #include "order/debt.h"
 #include "order/flush.h"
 #include "order/submit.h"
+#include "track/exclusion.h"
 #include "track/process.h"
 
 static bool is_legacy(const struct call *call)
@@ -15,6 +16,8 @@ static bool is_legacy(const struct call *call)
 /* A real free waits for every stream anyway, and that is quicker than placing a marker first. */
 static void before_release(struct call *call)
 {
+    if (call->facts.kind == KIND_RESET)
+        exclusion_await(NULL);
     uint64_t serial = debt_serial();
     if (call->submission.waits && debt_is_owed() && relaxed_legacy_wait() == CUDA_SUCCESS)
         debt_covered(call->current, serial);
@@ -118,6 +121,8 @@ void order_before(struct call *call, struct ordering *ordering)
         before_release(call);
         break;
     case EFFECT_CAPTURES:
+        wait_before_capture();
+        exclusion_await(call->stream);
         if (rule(CAPTURE_PAYS))
             debt_pay(call);
         route_unplaced_before(!stream_is_known(call->stream));

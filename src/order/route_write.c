@@ -51,7 +51,7 @@ static enum reason place_write(struct route *route, const struct uses *uses, str
         rule(ROUTE_OWN_WORK))
         return REASON_OTHER_STREAMS;
     process_note(PROCESS_ROUTED);
-    if (process_has_stopped())
+    if (process_keeps_order())
         return REASON_THREADS;
     struct conflicts conflicts;
     route->dropped = ++route->lanes.epoch;

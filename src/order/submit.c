@@ -42,7 +42,7 @@ struct route_ticket submit_before(struct call *call, const struct submission *su
     settle_debt(call, submission);
     /* Work that we cannot read may cross to another context. */
     in_flight_begin(stream_is_known(stream) && !submission->work.hazard ? stream->context : NULL,
-                    in_flight_kind(call, submission));
+                    submission->crosses ? NULL : stream, in_flight_kind(call, submission));
     if (!stream_is_known(stream))
         route_unplaced_before(may_use_any_stream(call));
     else if (stream_is_blocking(stream))

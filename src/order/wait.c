@@ -4,6 +4,7 @@
 #include "base/driver.h"
 #include "base/rules.h"
 #include "order/debt.h"
+#include "track/in_flight.h"
 #include "track/process.h"
 
 enum {
@@ -44,6 +45,85 @@ CUresult wait_unseen(CUevent event)
         if (clock_ns() - start > SPIN_NS)
             nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
     }
+}
+
+/* Threads in a call on a whole context, which unlike a free would end any capture there. */
+static atomic_uint context_calls;
+
+static bool begin_context_call(void)
+{
+    context_calls++;
+    if (!process.captures)
+        return true;
+    context_calls--;
+    return false;
+}
+
+void wait_before_capture(void)
+{
+    if (rule(FREE_SPARES_CAPTURE))
+        spin_until_zero(&context_calls);
+}
+
+/* Slower than a synchronise, but it trims no pool, and keeps no capture waiting. */
+static enum reason wait_by_event(const struct context *context)
+{
+    CUevent event = NULL;
+    if (driver.event_create(&event, event_flags(context->sleeps)) != CUDA_SUCCESS)
+        return REASON_FAILED;
+    enum reason reason = REASON_CAPTURE;
+    if (begin_context_call()) {
+        reason = driver.context_record(context->handle, event) ? REASON_FAILED : REASON_NONE;
+        context_calls--;
+    }
+    if (!reason && wait_unseen(event) != CUDA_SUCCESS)
+        reason = REASON_FAILED;
+    driver.event_destroy(event);
+    return reason;
+}
+
+static enum reason wait_for_context(const struct context *context)
+{
+    bool has_pools = process_has(PROCESS_POOLS) && rule(WAIT_TRIMS_NO_POOL);
+    if (has_pools || (process_has(PROCESS_CAPTURED) && !in_flight_has_one_thread())) {
+        if (!driver.context_record)
+            return has_pools ? REASON_POOLS : REASON_CAPTURE;
+        CUstreamCaptureMode mode = capture_relax();
+        enum reason reason = wait_by_event(context);
+        capture_restore(mode);
+        return reason;
+    }
+    if (!begin_context_call())
+        return REASON_CAPTURE;
+    CUresult result = driver.context_synchronize();
+    context_calls--;
+    return result == CUDA_SUCCESS ? REASON_NONE : REASON_FAILED;
+}
+
+static enum reason wait_for_others(const struct context *own)
+{
+    enum reason reason = REASON_NONE;
+    for (struct context *context = NULL; (context = context_visit_next(context));) {
+        if (context == own || reason)
+            continue;
+        struct context_switch entered = context_enter(context);
+        reason = wait_for_context(context);
+        context_leave(entered);
+    }
+    return reason;
+}
+
+enum reason wait_as_free(struct call *call, bool in_every_context)
+{
+    if (!rule(FREE_WAITS))
+        return REASON_NONE;
+    debt_pay_elsewhere(call);
+    struct wait wait = wait_before(call);
+    enum reason reason = wait_for_context(call->context);
+    if (reason)
+        return reason;
+    wait_after(call, &wait);
+    return in_every_context && context_count() > 1 ? wait_for_others(call->context) : REASON_NONE;
 }
 
 CUresult relaxed_legacy_wait(void)

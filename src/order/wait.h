@@ -18,6 +18,13 @@ void wait_after(struct call *call, const struct wait *wait);
  * synchronise, without trimming memory pools. */
 CUresult wait_unseen(CUevent event);
 
+/* Waits as a real free would, and counts as that wait: for the call's context, which is current, or
+ * for all of them. Otherwise says why not. */
+enum reason wait_as_free(struct call *call, bool in_every_context);
+
+/* For a capture that has been counted: waits while another thread's free could spoil it. */
+void wait_before_capture(void);
+
 /* Inside capture_relax, these wait for the legacy stream, and query any. */
 CUresult relaxed_legacy_wait(void);
 CUresult relaxed_query(CUstream stream);

@@ -320,15 +320,14 @@ static void observe_wait(struct context_model *context, const struct timed_call 
                          bool was_empty)
 {
     const struct facts *facts = call->facts;
-    /* These rewrites skip the wait. A download's or a needless synchronise's still ends the work.
-     */
-    bool real =
-        facts->reason != REASON_REWRITTEN || facts->kind == KIND_DOWNLOAD || facts->needless;
+    bool skipped = facts->reason == REASON_REWRITTEN && !facts->kept_wait;
+    /* A rewritten download or needless synchronise still ends the work. */
+    bool real = !skipped || facts->kind == KIND_DOWNLOAD || facts->needless;
     /* A held async upload has waited for room to stage its source, which orders nothing. */
     if (facts->async && facts->kind == KIND_UPLOAD && !was_empty)
         return;
     apply_wait(context, call, real);
-    call->origin->waits = facts->reason == REASON_REWRITTEN ? 0 : call->origin->waits + 1;
+    call->origin->waits = skipped ? 0 : call->origin->waits + 1;
     model->frees += facts->kind == KIND_FREE;
     if (real)
         observe_real_wait(context, call, was_empty);

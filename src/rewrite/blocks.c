@@ -1,26 +1,49 @@
 #include "rewrite/blocks.h"
 
-#include <string.h>
+#include "base/options.h"
+#include "base/rules.h"
+#include "track/process.h"
 
 enum {
     WASTED_MAX = 4
 };
 
-static bool is_same(struct block_request a, struct block_request b)
+static bool has_room(const struct blocks *blocks, uint64_t bytes)
 {
-    return a.width == b.width && a.rows == b.rows && a.element == b.element;
+    return blocks->bytes + (rule(SLACK_BOUNDED) ? *blocks->slack : 0) + bytes <= blocks->cap;
 }
 
-enum reason blocks_admit(struct blocks *blocks, const struct block *block)
+/* Its own slack is counted already. */
+static bool can_hold(const struct blocks *blocks, const struct block *block)
 {
-    enum reason reason = REASON_NONE;
+    return blocks->count < BLOCKS_MAX && has_room(blocks, block->used);
+}
+
+static enum reason check(const struct call *call)
+{
+    const struct region *region = &call->release.region;
+    if (!region->variety || region->begin != call->facts.dst || region->context != call->context)
+        return REASON_NOT_PLAIN;
+    if (region->shared && rule(KEPT_UNSHARED))
+        return REASON_SHARED;
+    return region->identified && rule(KEPT_IDENTITY) ? REASON_IDENTITY : REASON_NONE;
+}
+
+enum reason blocks_admit(struct blocks *blocks, const struct call *call, struct block *block)
+{
+    const struct region *region = &call->release.region;
+    enum reason reason = check(call);
+    if (reason)
+        return reason;
+    uint64_t used = region->end - region->begin;
+    *block = (struct block){region->begin, used + region->slack, used, .variety = region->variety};
     spin_lock(&blocks->lock);
-    if (block->bytes > blocks->cap) {
+    if (block->capacity > blocks->cap) {
         reason = REASON_TOO_LARGE;
     } else if (blocks->resting || blocks->wasted >= WASTED_MAX) {
-        blocks->recent[blocks->recent_count++ % BLOCKS_RECENT] = block->request;
+        blocks->recent[blocks->recent_count++ % BLOCKS_RECENT] = size_class_top(used);
         reason = REASON_NO_GAIN;
-    } else if (blocks->count == BLOCKS_MAX || blocks->bytes + block->bytes > blocks->cap) {
+    } else if (!can_hold(blocks, block)) {
         blocks->resting = !blocks->reused;
         reason = REASON_CACHE_FULL;
     }
@@ -28,43 +51,103 @@ enum reason blocks_admit(struct blocks *blocks, const struct block *block)
     return reason;
 }
 
-void blocks_put(struct blocks *blocks, const struct block *block)
+bool blocks_have_room(struct blocks *blocks, uint64_t bytes)
 {
     spin_lock(&blocks->lock);
-    allocations_set_kept(block->address, true);
-    blocks->list[blocks->count++] = *block;
-    blocks->bytes += block->bytes;
+    bool has = has_room(blocks, bytes);
     spin_unlock(&blocks->lock);
+    return has;
 }
 
-struct block blocks_take(struct blocks *blocks, struct block_request request)
+bool blocks_put(struct blocks *blocks, const struct block *block)
 {
-    struct block block = {0};
+    process_note(PROCESS_HOLDS);
     spin_lock(&blocks->lock);
-    for (size_t i = blocks->count; i-- > 0 && !block.address;) {
-        if (!is_same(blocks->list[i].request, request))
+    bool kept = can_hold(blocks, block) && allocations_keep(block->address);
+    if (kept) {
+        blocks->list[blocks->count++] = *block;
+        blocks->bytes += block->capacity;
+        size_classes_note_free(&blocks->classes, block->used);
+    }
+    spin_unlock(&blocks->lock);
+    return kept;
+}
+
+/* The largest block that may serve `bytes`. */
+static uint64_t largest_for(uint64_t bytes, bool spares_memory)
+{
+    bool may_round =
+        option(OPTION_SIZE_CLASSES) && (!spares_memory || size_class_is_one_page(bytes));
+    return may_round ? size_class_top(bytes) : bytes;
+}
+
+/* A library that has retired could not hide slack, so either it or this thread sees the other. */
+static bool may_leave_slack(void)
+{
+    process_note(PROCESS_ROUNDED);
+    return !process_has_stopped();
+}
+
+struct offer blocks_take(struct blocks *blocks, uint64_t bytes, unsigned variety, uint64_t zeroed,
+                         bool spares_memory)
+{
+    struct offer offer = {0};
+    if (bytes > blocks->cap)
+        return offer;
+    uint64_t largest = largest_for(bytes, spares_memory);
+    struct block *best = NULL;
+    spin_lock(&blocks->lock);
+    for (struct block *at = blocks->list; at < blocks->list + blocks->count; at++) {
+        if (at->capacity < bytes || at->capacity > largest ||
+            (at->variety != variety && rule(KEPT_FLAGS)))
             continue;
-        block = blocks->list[i];
-        blocks->list[i] = blocks->list[--blocks->count];
-        blocks->bytes -= block.bytes;
+        if (at->zeroing > zeroed && rule(KEPT_CLEAN))
+            offer.is_zeroing = true;
+        else if (!best || at->capacity <= best->capacity)
+            best = at;
+    }
+    if (best && (best->capacity == bytes || may_leave_slack())) {
+        offer.block = *best;
+        *best = blocks->list[--blocks->count];
+        blocks->bytes -= offer.block.capacity;
         blocks->reused = true;
         blocks->wasted = 0;
-        allocations_set_kept(block.address, false);
+        size_classes_note_allocation(&blocks->classes, bytes);
+        allocations_reuse(offer.block.address, bytes);
     }
     for (size_t i = 0; i < BLOCKS_RECENT && blocks->resting; i++)
-        blocks->resting = !is_same(blocks->recent[i], request);
+        blocks->resting = blocks->recent[i] != size_class_top(bytes);
     spin_unlock(&blocks->lock);
-    return block;
+    return offer;
 }
 
-size_t blocks_take_all(struct blocks *blocks, struct block taken[BLOCKS_MAX], bool forced)
+uint64_t blocks_rounding(struct blocks *blocks, uint64_t bytes, bool spares_memory)
 {
+    if (bytes > blocks->cap)
+        return 0;
+    uint64_t slack = largest_for(bytes, spares_memory) - bytes;
     spin_lock(&blocks->lock);
-    size_t count = blocks->count;
-    memcpy(taken, blocks->list, count * sizeof *taken);
+    bool pays = size_classes_note_allocation(&blocks->classes, bytes) && slack &&
+                blocks->wasted < WASTED_MAX && bytes + slack <= blocks->cap &&
+                has_room(blocks, slack);
+    spin_unlock(&blocks->lock);
+    return pays && may_leave_slack() ? slack : 0;
+}
+
+size_t blocks_take_all(struct blocks *blocks, struct block taken[BLOCKS_MAX], uint64_t zeroed,
+                       bool forced)
+{
+    size_t count = 0;
+    spin_lock(&blocks->lock);
+    for (size_t i = blocks->count; i-- > 0;) {
+        if (blocks->list[i].zeroing > zeroed)
+            continue;
+        taken[count++] = blocks->list[i];
+        blocks->bytes -= blocks->list[i].capacity;
+        blocks->list[i] = blocks->list[--blocks->count];
+    }
     blocks->wasted += count && forced && !blocks->reused;
     blocks->reused &= !count;
-    blocks->count = blocks->bytes = 0;
     spin_unlock(&blocks->lock);
     return count;
 }

@@ -1,10 +1,11 @@
-/* One context's kept blocks: those that the program has freed and we have not, and whether keeping
- * more would pay. */
+/* One context's kept blocks, of device or of pinned memory: those that the program has freed and we
+ * have not, and whether keeping more would pay. */
 #ifndef ASYNCFILL_REWRITE_BLOCKS_H
 #define ASYNCFILL_REWRITE_BLOCKS_H
 
 #include "base/spin.h"
-#include "track/allocations.h"
+#include "rewrite/size_classes.h"
+#include "track/call.h"
 
 enum {
     BLOCKS_MAX = 256,
@@ -12,38 +13,54 @@ enum {
 };
 
 struct block {
-    uint64_t address, bytes;
-    struct block_request request;
+    uint64_t address, capacity;
+    uint64_t used;    /* by its last owner */
+    uint64_t zeroing; /* the number of its zeroing in the background, or 0; see zeroing.h */
+    unsigned variety;
 };
 
 struct blocks {
-    /* These belong to cache.c. */
-    bool frees_in_order;     /* the device has cuMemFreeAsync */
-    _Atomic CUstream stream; /* for that alone; made with the first block */
-    uint64_t cap;
+    uint64_t cap;                  /* of the kept blocks and of `slack` together */
+    const _Atomic uint64_t *slack; /* of the live ones */
 
     struct spin lock; /* guards the rest, and is taken before the tracking lock */
     uint64_t bytes;
     size_t count;
     struct block list[BLOCKS_MAX];
+    struct size_classes classes;
     bool reused;     /* since it was last emptied */
     unsigned wasted; /* times in a row that a call had it emptied without one reuse */
     bool resting;    /* it filled up without one reuse, so keeping was a waste */
     unsigned recent_count;
-    struct block_request
-        recent[BLOCKS_RECENT]; /* freed while resting; asking for one ends the rest */
+    uint64_t recent[BLOCKS_RECENT]; /* classes freed while resting; asking for one ends the rest */
 };
 
-/* Why this block should not be kept. Under a claimed debt. */
-enum reason blocks_admit(struct blocks *blocks, const struct block *block);
+/* Why the block that the call frees should not be kept. Otherwise describes it. */
+enum reason blocks_admit(struct blocks *blocks, const struct call *call, struct block *block);
 
-/* After blocks_admit, under the same claim. */
-void blocks_put(struct blocks *blocks, const struct block *block);
+/* Whether this many more bytes could be kept. */
+bool blocks_have_room(struct blocks *blocks, uint64_t bytes);
 
-/* A block kept from the same request, now the program's again. Its address is 0 if none was. */
-struct block blocks_take(struct blocks *blocks, struct block_request request);
+/* After blocks_admit. False if another thread has used up the room, or freed the block. */
+bool blocks_put(struct blocks *blocks, const struct block *block);
 
-/* Hands them all over to be freed, and returns their number. `forced` says that a call needs it. */
-size_t blocks_take_all(struct blocks *blocks, struct block taken[BLOCKS_MAX], bool forced);
+/* What the kept blocks can do for an allocation. */
+struct offer {
+    struct block block; /* now the program's; its address is 0 if none was ready */
+    bool is_zeroing;    /* one that fits is not ready yet */
+};
+
+/* Looks for a block of at least `bytes`, with a zeroing numbered `zeroed` or less. With
+ * `spares_memory`, it may be no larger than the driver would make it. */
+struct offer blocks_take(struct blocks *blocks, uint64_t bytes, unsigned variety, uint64_t zeroed,
+                         bool spares_memory);
+
+/* After that has found none: by how much to round the new block up. */
+uint64_t blocks_rounding(struct blocks *blocks, uint64_t bytes, bool spares_memory);
+
+/* Hands over those with a zeroing numbered `zeroed` or less, to be freed, and returns their number.
+ * `forced` says that a call needs it. */
+size_t blocks_take_all(struct blocks *blocks, struct block taken[BLOCKS_MAX], uint64_t zeroed,
+                       bool forced);
 
 #endif

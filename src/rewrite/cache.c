@@ -1,8 +1,10 @@
-/* A free keeps its block, zeroed, and leaves a debt. reuse.c takes the block back. */
+/* A free keeps its block, zeroed. It leaves a debt where it can, and otherwise waits. */
+#include "rewrite/cache.h"
+
 #include "base/driver.h"
 #include "base/rules.h"
 #include "order/debt.h"
-#include "rewrite/blocks.h"
+#include "order/wait.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/write.h"
 #include "track/in_flight.h"
@@ -12,7 +14,10 @@
 #include <stdlib.h>
 
 enum {
-    DEVICE_SHARE = 20 /* 5% */
+    DEVICE_SHARE = 20, /* 5% */
+    /* From here, zeroing takes longer than the calls that move it out of the program's way. */
+    ZERO_ASIDE_FROM = 16 << 20,
+    RELEASE_PATIENCE_NS = 200000000
 };
 
 /* A thread that finds the caches empty must also find their memory free. Taken before any other
@@ -21,22 +26,26 @@ static pthread_mutex_t releasing = PTHREAD_MUTEX_INITIALIZER;
 
 void *cache_start(const struct context *context)
 {
-    struct blocks *blocks = calloc(1, sizeof *blocks);
-    if (!blocks)
+    struct cache *cache = calloc(1, sizeof *cache);
+    if (!cache)
         return NULL;
     size_t total = 0;
     int has_pools = 0;
+    int alignment = 0;
     if (driver.free_in_order)
         driver.device_attribute(&has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED,
                                 context->device);
-    blocks->frees_in_order = has_pools;
-    blocks->cap = option(OPTION_CACHE_MAX);
+    driver.device_attribute(&alignment, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, context->device);
+    cache->frees_in_order = has_pools;
+    cache->pitch_unit = alignment > 0 ? (uint64_t)alignment : DEVICE_ALIGNMENT;
+    cache->blocks.slack = &context->device_slack;
+    cache->blocks.cap = option(OPTION_CACHE_MAX);
     if (option_values[OPTION_CACHE_MAX].given)
-        return blocks;
+        return cache;
     driver.device_memory(&total, context->device);
-    if (blocks->cap > total / DEVICE_SHARE)
-        blocks->cap = total / DEVICE_SHARE;
-    return blocks;
+    if (cache->blocks.cap > total / DEVICE_SHARE)
+        cache->blocks.cap = total / DEVICE_SHARE;
+    return cache;
 }
 
 void cache_fork(void)
@@ -44,18 +53,21 @@ void cache_fork(void)
     releasing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
-static enum reason admit(struct blocks *blocks, const struct block *block)
+bool cache_may_hold_spare(struct cache *cache, uint64_t bytes)
 {
-    enum reason reason = blocks->frees_in_order ? blocks_admit(blocks, block) : REASON_NO_POOLS;
-    /* Now, since a stream may need memory, and a release may come when there is none. */
-    CUstream stream = NULL;
-    if (!reason && !blocks->stream && !driver.stream_create(&stream, CU_STREAM_NON_BLOCKING))
-        blocks->stream = stream;
-    return reason || blocks->stream ? reason : REASON_FAILED;
+    return !cache->is_tight && blocks_have_room(&cache->blocks, bytes);
 }
 
-/* Fresh allocations are zero in practice, and old programs lean on it. */
-static enum reason zero(struct call *call, const struct pending_work *pending)
+/* Now, since a stream may need memory, and a release may come when there is none. */
+static bool have_stream(struct cache *cache)
+{
+    CUstream stream = NULL;
+    if (!cache->stream && driver.stream_create(&stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS)
+        cache->stream = stream;
+    return cache->stream != NULL;
+}
+
+static bool zero_in_line(struct call *call, const struct pending_work *pending)
 {
     static const unsigned char nothing = 0;
     struct write write = {
@@ -63,38 +75,71 @@ static enum reason zero(struct call *call, const struct pending_work *pending)
                   1},
         .region = &call->release.region,
     };
-    return write_on_debt(call, pending, &write);
+    return write_on_debt(call, pending, &write) == REASON_REWRITTEN;
+}
+
+static enum reason zero_on_debt(struct call *call, struct cache *cache, struct block *block,
+                                const struct pending_work *pending)
+{
+    uint64_t owed = 0;
+    bool aside = block->used >= ZERO_ASIDE_FROM && cache_may_hold_spare(cache, 2 * block->capacity);
+    if (!(aside ? zeroing_begin_on_debt(&cache->zeroing, call->context, block, &owed)
+                : zero_in_line(call, pending)) ||
+        debt_commit(call) != CUDA_SUCCESS)
+        return REASON_FAILED;
+    zeroing_note_ended(&cache->zeroing, owed);
+    return REASON_NONE;
+}
+
+static enum reason zero_after_wait(struct call *call, struct cache *cache, struct block *block)
+{
+    uint64_t begun = cache->zeroing.begun;
+    enum reason reason = wait_as_free(call, false);
+    if (reason)
+        return reason;
+    call->facts.kept_wait = true;
+    zeroing_note_ended(&cache->zeroing, begun);
+    return zeroing_begin(&cache->zeroing, block) ? REASON_NONE : REASON_FAILED;
+}
+
+/* The debt stands, or the wait is over, before another thread can take the block. */
+static enum reason zero(struct call *call, struct cache *cache, struct block *block)
+{
+    write_expect_more(call);
+    struct pending_work pending = work_pending(call->context, NULL);
+    /* The driver maps and unmaps nothing for such a block, so only its wait is worth saving. */
+    bool is_cheap = in_flight_has_one_thread() && allocations_share_page(&call->release.region);
+    if (is_cheap && pending.idle)
+        return REASON_NO_GAIN;
+    enum reason reason = pending.non_blocking_busy && rule(FREE_NON_BLOCKING)
+                             ? REASON_NON_BLOCKING
+                             : debt_claim(call, &pending);
+    if (reason)
+        return is_cheap ? reason : zero_after_wait(call, cache, block);
+    reason = zero_on_debt(call, cache, block, &pending);
+    debt_release();
+    return reason;
 }
 
 enum reason cache_screen(const struct call *call)
 {
-    (void)call;
-    return REASON_NONE;
+    return call->release.region.kind == MEMORY_PINNED ? REASON_NOT_PLAIN : REASON_NONE;
 }
 
 enum reason cache_attempt(struct call *call)
 {
-    const struct region *region = &call->release.region;
-    if (!region->request.width || region->begin != call->facts.dst ||
-        region->context != call->context)
-        return REASON_NOT_PLAIN;
-    write_expect_more(call);
-    struct pending_work pending = work_pending(call->context, NULL);
-    if (pending.non_blocking_busy && rule(FREE_NON_BLOCKING))
-        return REASON_NON_BLOCKING;
-    enum reason reason = debt_claim(call, &pending);
-    if (reason)
+    struct cache *cache = call->context->rewrites[REWRITE_cache];
+    struct block block;
+    enum reason reason =
+        cache->frees_in_order ? blocks_admit(&cache->blocks, call, &block) : REASON_NO_POOLS;
+    if (reason || (reason = have_stream(cache) ? zero(call, cache, &block) : REASON_FAILED))
         return reason;
-    struct blocks *blocks = call->context->rewrites[REWRITE_cache];
-    struct block block = {region->begin, call->facts.bytes, region->request};
-    if (!(reason = admit(blocks, &block)) && (reason = zero(call, &pending)) == REASON_REWRITTEN) {
-        /* The debt stands before another thread can take the block. */
-        call_serve(call, debt_commit(call));
-        process_note(PROCESS_HOLDS);
-        blocks_put(blocks, &block);
-    }
-    debt_release();
-    return reason;
+    if (!blocks_put(&cache->blocks, &block))
+        return REASON_CACHE_FULL;
+    /* Another thread's flush for good may have come before the block did. */
+    if (process_has_stopped() || (process_has(PROCESS_PEERS) && rule(KEPT_NO_PEERS)))
+        cache_flush(call, 0);
+    return rewrite_done(call, CUDA_SUCCESS);
 }
 
 /* cuMemFree waits for the whole device, and so for kernels that were launched after the program's
@@ -114,18 +159,26 @@ static void free_blocks(CUstream stream, const struct block *list, size_t count,
 
 static void release(struct context *context, struct call *call, bool waited)
 {
-    struct blocks *blocks = context->rewrites[REWRITE_cache];
+    struct cache *cache = context->rewrites[REWRITE_cache];
     struct block list[BLOCKS_MAX];
-    size_t count = blocks_take_all(blocks, list, !waited);
+    if (cache->zeroing.ended < cache->zeroing.begun) {
+        debt_pay(call);
+        struct context_switch entered = context_enter(context);
+        zeroing_poll(&cache->zeroing, RELEASE_PATIENCE_NS);
+        context_leave(entered);
+    }
+    size_t count = blocks_take_all(&cache->blocks, list, cache->zeroing.ended, !waited);
     if (!count)
         return;
+    if (call && !call_succeeded(call))
+        cache->is_tight = true;
     if (rule(KEPT_PAYS))
         debt_pay(call); /* their last users, and their zeroing */
     bool is_idle = (waited || work_pending(context, NULL).idle) && in_flight_has_one_thread() &&
                    !process_has(PROCESS_BYPASSED);
     struct context_switch entered = context_enter(context);
     CUstreamCaptureMode mode = capture_relax();
-    free_blocks(blocks->stream, list, count, is_idle || !rule(KEPT_NO_WAIT));
+    free_blocks(cache->stream, list, count, is_idle || !rule(KEPT_NO_WAIT));
     capture_restore(mode);
     context_leave(entered);
 }
@@ -133,9 +186,7 @@ static void release(struct context *context, struct call *call, bool waited)
 /* A real free has just waited for the context, so blocks that are of no more use can go too. */
 void cache_forwarded(struct call *call)
 {
-    enum reason reason = call->facts.reason;
-    if (!call->submission.waits ||
-        (reason != REASON_CACHE_FULL && reason != REASON_IDENTITY && reason != REASON_SHARED))
+    if (!call->submission.waits || call->facts.reason != REASON_CACHE_FULL)
         return;
     pthread_mutex_lock(&releasing);
     release(call->context, call, true);
@@ -143,8 +194,9 @@ void cache_forwarded(struct call *call)
 }
 
 /* Waits only for what the skipped frees would have. */
-void cache_flush(struct call *call)
+void cache_flush(struct call *call, unsigned what)
 {
+    (void)what;
     pthread_mutex_lock(&releasing);
     for (struct context *context = NULL; (context = context_visit_next(context));)
         release(context, call, false);

@@ -1,4 +1,5 @@
-/* Gives the answers and errors that the driver would have, had no block been kept or padded. */
+/* Gives the answers and errors that the driver would have, had no block been kept, rounded or
+ * padded. */
 #include "base/rules.h"
 #include "order/order.h"
 #include "rewrite/rewrite.h"
@@ -9,26 +10,32 @@ enum {
     NOWHERE = 0x1000
 };
 
-/* It may have been freed unseen, and its address given out again. */
-static bool is_still_there(const struct region *padded)
+/* One that is longer than it seems may have been freed unseen, and its address given out again. */
+static bool hides_bytes(const struct region *region)
 {
+    if (!region->padded && !(region->slack && rule(SLACK_CONCEALED)))
+        return false;
     if (!process_has(PROCESS_CALLS_UNSEEN))
         return true;
-    struct region now = allocations_ask_driver(padded->begin);
-    return now.begin == padded->begin && now.end == padded->end + 1;
+    struct region now = allocations_ask_driver(region->begin);
+    return now.begin == region->begin && now.end == region_true_end(region);
 }
 
 static bool refuses(const struct region *region, uint64_t address, uint64_t bytes)
 {
-    return region->kept ||
-           (region->padded && !region_holds(region, address, bytes) && is_still_there(region));
+    return region->kept || (!region_holds(region, address, bytes) && hides_bytes(region));
+}
+
+static bool is_free(const struct call *call)
+{
+    return call->operation == OPERATION_FREE || call->operation == OPERATION_FREE_PINNED;
 }
 
 static bool is_refused(const struct call *call)
 {
     const struct copy *copy = &call->copy;
     const struct memset *memset = &call->memset;
-    if (call->operation == OPERATION_FREE)
+    if (is_free(call))
         return call->release.region.kept && rule(KEPT_CONCEALED);
     if (call->operation == OPERATION_MEMSET)
         return refuses(&memset->region, call->facts.dst,
@@ -48,9 +55,9 @@ enum reason conceal_screen(const struct call *call)
 static void correct(CUpointer_attribute attribute, uint64_t *answer, const struct region *region,
                     uint64_t address)
 {
-    if (answer && attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE && region->padded &&
-        *answer == region->end - region->begin + 1)
-        --*answer;
+    if (answer && attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE &&
+        *answer == region_true_end(region) - region->begin && hides_bytes(region))
+        *answer = region->end - region->begin;
     if (answer && attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && region->kept &&
         *answer == NOWHERE)
         *answer = address;
@@ -63,7 +70,7 @@ static CUresult ask(struct call *call)
     uint64_t address = *argument;
     struct region region = {0};
     if (allocations_find(address, &region) && rule(KEPT_CONCEALED) &&
-        (region.kept || (address == region.end && is_still_there(&region))))
+        (region.kept || (address >= region.end && hides_bytes(&region))))
         *argument = NOWHERE;
     CUresult result = order_forward(call);
     *argument = address;
@@ -76,5 +83,5 @@ enum reason conceal_attempt(struct call *call)
 {
     bool asks = call->operation == OPERATION_POINTER_QUERY;
     call_serve(call, asks ? ask(call) : CUDA_ERROR_INVALID_VALUE);
-    return call->operation == OPERATION_FREE ? REASON_INVALID : REASON_NONE;
+    return is_free(call) ? REASON_INVALID : REASON_NONE;
 }

@@ -85,6 +85,7 @@ enum reason constant_attempt(struct call *call)
     if (!on_debt && wait_for_legacy(call) != CUDA_SUCCESS)
         return REASON_FAILED;
     enum reason reason = fill(call, &pending, &write, on_debt);
+    facts->kept_wait = !on_debt;
     if (reason == REASON_REWRITTEN)
         call_serve(call, on_debt && facts->constant ? debt_commit(call) : CUDA_SUCCESS);
     if (on_debt)

@@ -5,7 +5,6 @@
 #include "track/process.h"
 
 enum {
-    DRIVER_ALIGNMENT = 512,
     PADDING_MAX = 256 << 20,
     CHURN = 16
 };
@@ -20,8 +19,8 @@ enum reason padding_screen(const struct call *call)
 {
     const struct route *route = call_route(call);
     uint64_t bytes = call->facts.bytes;
-    bool helps = route && !process_has_stopped() && call->operation == OPERATION_ALLOCATE &&
-                 bytes && bytes % DRIVER_ALIGNMENT == 0 &&
+    bool helps = route && !process_keeps_order() && call->operation == OPERATION_ALLOCATE &&
+                 !call->allocation.pitch && bytes && bytes % DEVICE_ALIGNMENT == 0 &&
                  !process_has(PROCESS_FREE_MEMORY_ASKED) &&
                  (real_frees < CHURN || route_ever_dropped(route)) &&
                  allocations_padding() + padding_cost(bytes) <= PADDING_MAX;
@@ -31,7 +30,7 @@ enum reason padding_screen(const struct call *call)
 enum reason padding_attempt(struct call *call)
 {
     process_note(PROCESS_PADDED);
-    if (process_has_stopped())
+    if (process_keeps_order())
         return REASON_NONE;
     call->arguments->word[1]++;
     CUresult result = order_forward(call);

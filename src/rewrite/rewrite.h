@@ -9,11 +9,13 @@ enum precondition {
     NOT_EXCLUDED = 1 << 0,
     OWN_CONTEXT = 1 << 1, /* the call acts on the thread's context, which has had no fault */
     NO_CAPTURE = 1 << 2,
-    NOT_SHARED = 1 << 3,
+    NOT_SHARED = 1 << 3, /* nothing at all is shared outside the context */
     ALL_CALLS_SEEN = 1 << 4,
     NO_POOLS = 1 << 5,
-    NO_BUFFER_IDS = 1 << 6,
-    SOLE_OWNER = NOT_EXCLUDED | OWN_CONTEXT | NO_CAPTURE | NOT_SHARED | ALL_CALLS_SEEN
+    NO_PEERS = 1 << 6,
+    /* Enough for a rewrite that keeps every wait and barrier. It checks its own memory. */
+    KEEPS_ORDER = NOT_EXCLUDED | OWN_CONTEXT | NO_CAPTURE | ALL_CALLS_SEEN,
+    SOLE_OWNER = KEEPS_ORDER | NOT_SHARED
 };
 
 /* What `screen` returns for a call that is none of its rewrite's business. */
@@ -36,10 +38,11 @@ struct rewrite {
     /* Makes its state for a new context, which is current. NULL if there is no memory. */
     void *(*start)(const struct context *context);
     /* Gives the driver all that it holds back; see order/flush.h. */
-    void (*flush)(struct call *call);
+    void (*flush)(struct call *call, unsigned what);
     /* In the child of a fork, which has one thread. */
     void (*fork)(void);
-    /* Frees its state, once the context has ended. */
+    /* Once the context has ended: gives back what others may need, and later frees its state. */
+    void (*close)(void *state);
     void (*end)(void *state);
 };
 
@@ -50,13 +53,14 @@ enum rewrite_row {
     REWRITE_COUNT
 };
 
-#define REWRITE(name, ...)                              \
-    enum reason name##_screen(const struct call *call); \
-    enum reason name##_attempt(struct call *call);      \
-    void name##_forwarded(struct call *call);           \
-    void *name##_start(const struct context *context);  \
-    void name##_flush(struct call *call);               \
-    void name##_fork(void);                             \
+#define REWRITE(name, ...)                               \
+    enum reason name##_screen(const struct call *call);  \
+    enum reason name##_attempt(struct call *call);       \
+    void name##_forwarded(struct call *call);            \
+    void *name##_start(const struct context *context);   \
+    void name##_flush(struct call *call, unsigned what); \
+    void name##_close(void *state);                      \
+    void name##_fork(void);                              \
     void name##_end(void *state);
 #include "rewrite/rewrites.def"
 #undef REWRITE

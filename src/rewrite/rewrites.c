@@ -33,7 +33,8 @@ static enum reason unmet(const struct call *call, unsigned needs)
         return REASON_FAILED;
     if ((needs & NO_CAPTURE) && process.captures && rule(NO_CAPTURE))
         return REASON_CAPTURE;
-    if ((needs & NOT_SHARED) && process_has(PROCESS_SHARED) && rule(SHARED_MEMORY))
+    bool minds_sharing = (needs & NOT_SHARED) || (needs && !option(OPTION_BESIDE_SHARING));
+    if (minds_sharing && process_has(PROCESS_SHARED) && rule(SHARED_MEMORY))
         return REASON_SHARED;
     if ((needs & ALL_CALLS_SEEN) && !imports_are_hooked()) {
         process_explain_bypass();
@@ -42,8 +43,8 @@ static enum reason unmet(const struct call *call, unsigned needs)
     /* Only a synchronise gives a pool's spare memory back, and ends stream-ordered frees. */
     if ((needs & NO_POOLS) && process_has(PROCESS_POOLS) && rule(SYNC_TRIMS_POOLS))
         return REASON_POOLS;
-    if ((needs & NO_BUFFER_IDS) && process_has(PROCESS_BUFFER_IDS) && rule(KEPT_IDENTITY))
-        return REASON_IDENTITY;
+    if ((needs & NO_PEERS) && process_has(PROCESS_PEERS) && rule(KEPT_NO_PEERS))
+        return REASON_SHARED;
     return REASON_NONE;
 }
 
@@ -125,6 +126,13 @@ bool rewrites_start(struct context *context)
     for (size_t i = 0; i < REWRITE_COUNT && started; i++)
         started = !rows[i].start || (context->rewrites[i] = rows[i].start(context));
     return started;
+}
+
+void rewrites_close(struct context *context)
+{
+    for (size_t i = 0; i < REWRITE_COUNT; i++)
+        if (rows[i].close && context->rewrites[i])
+            rows[i].close(context->rewrites[i]);
 }
 
 void rewrites_end(struct context *context)

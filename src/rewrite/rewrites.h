@@ -17,9 +17,10 @@ bool rewrites_enabled(void);
 void rewrites_register(void);
 void rewrites_forked(void);
 
-/* For a new context, which is current; false if there is no memory. Call _end either way, once it
- * has ended. */
+/* For a new context, which is current; false if there is no memory. Call _close as soon as it has
+ * ended, and _end in any case, once no thread can still be using it. */
 bool rewrites_start(struct context *context);
+void rewrites_close(struct context *context);
 void rewrites_end(struct context *context);
 
 #endif

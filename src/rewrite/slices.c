@@ -76,7 +76,8 @@ static void give_back(struct boxes *boxes)
 /* Of the row's preconditions, those that can fail with no new work in between. */
 static bool is_still_permitted(const struct context *context)
 {
-    return !context->faulted && imports_are_hooked() && !process_has_stopped();
+    return !context->faulted && !context->syncs_memops && imports_are_hooked() &&
+           !process_has_stopped();
 }
 
 bool slices_append(const struct context *context, uint64_t dst)

@@ -3,7 +3,6 @@
 #include "base/options.h"
 #include "base/rules.h"
 #include "order/debt.h"
-#include "order/route.h"
 #include "track/in_flight.h"
 
 enum reason write_check(const struct call *call, const struct region *region, uint64_t extent)
@@ -12,6 +11,8 @@ enum reason write_check(const struct call *call, const struct region *region, ui
         return REASON_PER_THREAD;
     if (rule(PLAIN_TARGET) && (!region_is_plain(region) || region->context != call->context))
         return REASON_NOT_PLAIN;
+    if ((region->shared || call->context->syncs_memops) && rule(SHARED_TARGET))
+        return REASON_SHARED;
     return region_holds(region, call->facts.dst, extent) ? REASON_NONE : REASON_INVALID;
 }
 
@@ -57,7 +58,7 @@ enum reason write_routed(struct call *call, const struct pending_work *pending,
     if (pending->visible_in_flight)
         return REASON_THREADS;
     debt_mark(call);
-    in_flight_begin(context, IN_FLIGHT_WORK);
+    in_flight_begin(context, &context->legacy, IN_FLIGHT_WORK);
 
     struct stream *stream = NULL;
     struct route_ticket ticket;
@@ -76,18 +77,22 @@ enum reason write_routed(struct call *call, const struct pending_work *pending,
 }
 
 /* The new debt covers the old, so unlike other work this needs no marker in front of it. */
+struct route_ticket write_on_debt_before(struct context *context)
+{
+    in_flight_begin(context, &context->legacy, IN_FLIGHT_WORK);
+    return route_before(context->route, &context->legacy, NULL, false);
+}
+
 enum reason write_on_debt(struct call *call, const struct pending_work *pending,
                           const struct write *write)
 {
     struct context *context = call->context;
-    struct route *route = context->route;
     struct stream *legacy = &context->legacy;
     enum method method = engine_choose(context, pending, write, legacy);
-    in_flight_begin(context, IN_FLIGHT_WORK);
-    struct route_ticket ticket = route_before(route, legacy, NULL, false);
+    struct route_ticket ticket = write_on_debt_before(context);
     if (engine_submit(context, method, write, legacy->handle) != CUDA_SUCCESS)
         return REASON_FAILED;
-    route_after(route, legacy, NULL, ticket, true);
+    route_after(context->route, legacy, NULL, ticket, true);
     work_submitted(legacy, (struct work){.ours = method != METHOD_DRIVER});
     return REASON_REWRITTEN;
 }

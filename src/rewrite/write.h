@@ -2,6 +2,7 @@
 #ifndef ASYNCFILL_REWRITE_WRITE_H
 #define ASYNCFILL_REWRITE_WRITE_H
 
+#include "order/route.h"
 #include "rewrite/engine.h"
 #include "track/call.h"
 #include "track/uses.h"
@@ -22,5 +23,8 @@ enum reason write_routed(struct call *call, const struct pending_work *pending,
 /* Submits a write to the legacy stream on a claimed debt, which is then the caller's to commit. */
 enum reason write_on_debt(struct call *call, const struct pending_work *pending,
                           const struct write *write);
+
+/* The first step of that, for other work in the legacy stream. */
+struct route_ticket write_on_debt_before(struct context *context);
 
 #endif

@@ -202,15 +202,16 @@ static bool is_mapped(uint64_t address)
     return mapped;
 }
 
-static bool is_readable(uint64_t address)
+/* 0 if the host can read there, or the error. */
+static int probe(uint64_t address)
 {
     int saved = errno;
     char byte = 0;
     struct iovec to = {&byte, 1};
     struct iovec from = {(void *)address, 1};
-    bool readable = process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
+    int error = process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 ? 0 : errno;
     errno = saved;
-    return readable;
+    return error;
 }
 
 /* On the host, the driver reserves the addresses of device memory and allows no access to them. */
@@ -221,7 +222,12 @@ bool address_is_unknown(uint64_t address)
         !rule(ROUTE_UNKNOWN_ADDRESS))
         return false;
     return !can_afford_to_ask() || allocations_ask_driver(address).kind != MEMORY_PAGEABLE ||
-           (is_mapped(address) && !is_readable(address));
+           (is_mapped(address) && probe(address) != 0);
+}
+
+bool address_is_stale(uint64_t address)
+{
+    return is_within(address, allocations_bounds()) && probe(address) == EFAULT;
 }
 
 /* Whether an allocation's address has these bytes from its byte `first` on. */

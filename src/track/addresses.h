@@ -13,6 +13,10 @@ void addresses_scan(const void *bytes, size_t size, void (*found)(uint64_t addre
  * kernels use, such as the device heap. */
 bool address_is_unknown(uint64_t address);
 
+/* For one that the driver takes for ordinary host memory: whether it is what is left of a freed
+ * allocation instead. */
+bool address_is_stale(uint64_t address);
+
 /* Whether the 4 bytes may be the upper half of an allocation's address. */
 bool address_half_is_known(const void *bytes);
 

@@ -33,23 +33,28 @@ static _Atomic uint64_t padding;
 /* The driver packs small allocations at 512 bytes and larger ones into 2 MiB pages. */
 uint64_t padding_cost(uint64_t bytes)
 {
-    const uint64_t page = 2 << 20;
-    if (bytes < page / 32)
-        return 512;
-    return bytes < page ? bytes : page;
+    if (bytes < DEVICE_PAGE / 32)
+        return DEVICE_ALIGNMENT;
+    return bytes < DEVICE_PAGE ? bytes : DEVICE_PAGE;
 }
 
 /* Adds the region to the totals, or with -1, takes it out. */
 static void tally(const struct region *region, int sign)
 {
+    if (region->padded)
+        padding += (uint64_t)sign * padding_cost(region->end + region->slack - region->begin);
+    if (region->kept)
+        return;
     if (region_is_visible(region))
         visible += (unsigned)sign;
     if (region->escaped)
         escaped += (unsigned)sign;
     if (region->escaped && region_is_visible(region))
         escaped_visible += (unsigned)sign;
-    if (region->padded)
-        padding += (uint64_t)sign * padding_cost(region->end - region->begin);
+    if (region->slack && region->kind == MEMORY_PINNED)
+        region->context->pinned_slack += (uint64_t)sign * region->slack;
+    else if (region->slack)
+        region->context->device_slack += (uint64_t)sign * region->slack;
 }
 
 static struct region *at_or_below(uint64_t address)
@@ -81,12 +86,12 @@ void allocations_add(const struct region *region)
     }
     if (region->begin < least)
         least = region->begin;
-    if (region->end > most)
-        most = region->end;
+    if (region->end + region->slack > most)
+        most = region->end + region->slack;
     if (region->kind != MEMORY_PINNED && region->begin < device_least)
         device_least = region->begin;
-    if (region->kind != MEMORY_PINNED && region->end > device_most)
-        device_most = region->end;
+    if (region->kind != MEMORY_PINNED && region->end + region->slack > device_most)
+        device_most = region->end + region->slack;
     if (region->padded && region->begin < padded_least)
         padded_least = region->begin;
     if (region->padded && region->end > padded_most)
@@ -107,16 +112,72 @@ bool allocations_remove(uint64_t begin, struct region *removed)
     return found;
 }
 
-void allocations_set_kept(uint64_t begin, bool kept)
+bool allocations_keep(uint64_t begin)
+{
+    track_lock();
+    struct region *record = tree_find(&records, begin);
+    bool was_live = record && !record->kept;
+    if (was_live) {
+        process_invalidate();
+        tally(record, -1);
+        record->kept = true;
+        record->escaped = false;
+        tally(record, 1);
+    }
+    track_unlock();
+    return was_live;
+}
+
+void allocations_reuse(uint64_t begin, uint64_t bytes)
 {
     track_lock();
     struct region *record = tree_find(&records, begin);
     if (record) {
-        record->kept = kept;
-        escaped -= record->escaped;
-        record->escaped = false;
+        tally(record, -1);
+        record->slack += record->end - begin - bytes;
+        record->end = begin + bytes;
+        record->kept = false;
+        tally(record, 1);
     }
     track_unlock();
+}
+
+static struct region *holding(uint64_t address)
+{
+    struct region *record = at_or_below(address);
+    return record && address < region_true_end(record) ? record : NULL;
+}
+
+void allocations_note_shared(uint64_t address)
+{
+    track_lock();
+    struct region *record = holding(address);
+    if (record)
+        record->shared = true;
+    track_unlock();
+}
+
+void allocations_note_identified(uint64_t address)
+{
+    track_lock();
+    struct region *record = holding(address);
+    if (record && !record->kept)
+        record->identified = true;
+    track_unlock();
+}
+
+bool allocations_share_page(const struct region *region)
+{
+    uint64_t page = region->begin - region->begin % DEVICE_PAGE;
+    if (region_true_end(region) - region->begin > DEVICE_PAGE / 2)
+        return false;
+    track_lock();
+    const struct region *other = at_or_below(page + DEVICE_PAGE - 1);
+    if (other && other->begin == region->begin)
+        other = at_or_below(region->begin - 1);
+    bool shares = other && other->end > page;
+    track_unlock();
+    return shares;
 }
 
 bool allocations_overlap(struct bounds range)
@@ -135,12 +196,11 @@ bool allocations_find(uint64_t address, struct region *region)
     if (address < least || address > most)
         return false;
     track_lock();
-    const struct region *record = at_or_below(address);
-    bool found = record && address < record->end + record->padded;
-    if (found)
+    const struct region *record = holding(address);
+    if (record)
         *region = *record;
     track_unlock();
-    return found;
+    return record != NULL;
 }
 
 static size_t reached_locked(uint64_t address, struct region *found[2])

@@ -4,10 +4,10 @@
 
 #include "track/context.h"
 
-/* What cuMemAllocPitch was asked for, or with no rows, cuMemAlloc. */
-struct block_request {
-    uint64_t width;
-    uint32_t rows, element;
+/* The driver takes device memory in pages. Allocations of up to half of one share them. */
+enum {
+    DEVICE_PAGE = 2 << 20,
+    DEVICE_ALIGNMENT = 512
 };
 
 struct bounds {
@@ -17,13 +17,16 @@ struct bounds {
 struct region {
     enum memory_kind kind;
     uint64_t begin, end;
-    const struct context *context;
-    struct block_request request; /* of width 0 if it cannot be kept */
+    struct context *context;
+    uint64_t slack;   /* bytes by which it was rounded up, which the program must not learn of */
+    unsigned variety; /* of a block that may be kept: which calls could have made it. Otherwise 0 */
     unsigned unloads; /* of a symbol: how many modules had been unloaded when it was added */
     bool kept;        /* freed by the program, but not by us */
-    bool padded;      /* the driver's allocation is one byte longer */
+    bool padded;      /* the driver's allocation is one byte longer still */
     bool escaped;     /* its address was in a copy or a texture */
     bool unreadable;  /* write-combined, and so very slow for the host to read */
+    bool shared;      /* with another process or a network card */
+    bool identified;  /* the program has been told its buffer ID */
 };
 
 /* Replaces whatever it overlaps. If there is no memory for the record, rewriting stops. */
@@ -32,9 +35,20 @@ void allocations_add(const struct region *region);
 /* Removes the allocation that starts at `begin`; if there is one, returns true and its record. */
 bool allocations_remove(uint64_t begin, struct region *removed);
 
-void allocations_set_kept(uint64_t begin, bool kept);
+/* The program has freed the block, and we have not. False if it was not live. */
+bool allocations_keep(uint64_t begin);
 
-/* The allocation that holds `address`, kept ones included; a padded one holds its pad. */
+/* The kept block is the program's again, with this size. */
+void allocations_reuse(uint64_t begin, uint64_t bytes);
+
+/* For the allocation that holds `address`, if any. */
+void allocations_note_shared(uint64_t address);
+void allocations_note_identified(uint64_t address);
+
+/* Whether another allocation lies in one of the driver's pages with this one. */
+bool allocations_share_page(const struct region *region);
+
+/* The allocation that holds `address`, kept ones included; one holds its slack and pad. */
 bool allocations_find(uint64_t address, struct region *region);
 
 /* The live allocations that an address counts for: one that holds it and one that ends at it. */
@@ -99,6 +113,12 @@ static inline bool region_is_host(const struct region *region)
 static inline bool region_is_plain(const struct region *region)
 {
     return memory_is_plain(region->kind);
+}
+
+/* Where the driver takes it to end. */
+static inline uint64_t region_true_end(const struct region *region)
+{
+    return region->end + region->slack + region->padded;
 }
 
 static inline bool region_holds(const struct region *region, uint64_t address, uint64_t bytes)

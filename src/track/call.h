@@ -28,6 +28,8 @@ enum operation {
     OPERATION_LAUNCH,
     OPERATION_ALLOCATE,
     OPERATION_FREE,
+    OPERATION_ALLOCATE_PINNED,
+    OPERATION_FREE_PINNED,
     OPERATION_POINTER_QUERY,
     OPERATION_SYNCHRONIZE, /* of call->stream, or with none, of call->context; no member */
 };
@@ -52,12 +54,16 @@ struct memset {
 struct copy_end {
     struct region region;
     uint64_t address, extent;
+    uint64_t pitch, slice_pitch;
 };
 
 /* Of more than 0 bytes. */
 struct copy {
     struct copy_end dst, src;
-    bool is_line; /* one run of bytes, with the arguments of cuMemcpy */
+    uint64_t width, height, depth; /* the width is in bytes */
+    bool is_line;                  /* one run of bytes, with the arguments of cuMemcpy */
+    bool is_unified;               /* the driver, not the entry point, says where each end is */
+    bool is_regular; /* the driver will take its shape, if the allocations hold its extents */
 };
 
 struct launch {
@@ -71,12 +77,15 @@ struct launch {
     bool starts_early; /* it may start before the previous kernel has ended */
 };
 
-/* cuMemAlloc, or with a `pitch`, cuMemAllocPitch. */
+/* Of facts.bytes, or with a `pitch`, of rows. */
 struct allocate_call {
-    struct block_request request;
     CUdeviceptr *address;
     size_t *pitch;
+    uint64_t width, rows;
+    unsigned variety; /* as in struct region */
+    uint64_t slack;
     bool padded;
+    bool reused; /* so its block never left the allocation table */
 };
 
 /* Of the allocation at facts.dst. */

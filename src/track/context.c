@@ -51,6 +51,8 @@ void context_note_flags(struct context *context, unsigned flags)
 {
     if (flags & CONTEXT_SYNC_MEMOPS)
         process_note(PROCESS_SHARED);
+    if (context && (flags & CONTEXT_SYNC_MEMOPS))
+        context->syncs_memops = true;
     if (context)
         context->sleeps = (flags & (CU_CTX_SCHED_YIELD | CU_CTX_SCHED_BLOCKING_SYNC)) != 0;
 }
@@ -80,8 +82,13 @@ struct context *context_describe(CUcontext handle, unsigned flags)
     if (driver.device_count(&devices) != CUDA_SUCCESS || devices != 1)
         process_note_many_contexts();
     driver.device_attribute(&reads_host, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device);
-    if (reads_host)
+    int walks = 0;
+    if (reads_host) {
         process_note(PROCESS_DEVICE_READS_HOST);
+        driver.device_attribute(
+            &walks, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, device);
+    }
+    context->walks_host_pages = walks;
     return context;
 }
 

@@ -34,9 +34,11 @@ struct context {
     CUcontext handle;
     CUdevice device;
     uint32_t id;
-    atomic_bool sleeps;  /* its waits block or yield */
-    atomic_bool faulted; /* a call has returned an error that stays */
+    atomic_bool sleeps;       /* its waits block or yield */
+    atomic_bool faulted;      /* a call has returned an error that stays */
+    atomic_bool syncs_memops; /* its blocking memsets and copies are over when they return */
     atomic_uint blocking_streams;
+    bool walks_host_pages; /* its device copies pageable memory directly, with no staging */
     bool had_non_blocking;
     bool hidden;
     bool closed;          /* it may be about to end, so no visit begins */
@@ -47,7 +49,8 @@ struct context {
     struct stream_group blocking, non_blocking;
     uint64_t waited_at; /* all work up to here has ended */
     uint64_t kernel_at, reaching_at;
-    _Atomic uint64_t launch_time; /* see work_take_launch_time */
+    _Atomic uint64_t launch_time;                /* see work_take_launch_time */
+    _Atomic uint64_t device_slack, pinned_slack; /* of its live allocations */
 
     /* Each belongs to the file named, and is opaque here. */
     CUevent debt_marker;              /* order/debt.c */

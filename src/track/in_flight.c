@@ -1,9 +1,32 @@
 #include "track/in_flight.h"
 
 #include "base/rules.h"
+#include "track/work.h"
+
+#include <pthread.h>
 
 HOT_DATA struct in_flight_slot in_flight_slots[IN_FLIGHT_SLOTS];
 atomic_uint in_flight_last_id;
+
+static pthread_key_t enrolled;
+
+static void on_thread_end(void *unused)
+{
+    (void)unused;
+    if (!self.depth && !process_has(PROCESS_FORKED))
+        work_note_thread_end();
+}
+
+bool in_flight_start(void)
+{
+    return pthread_key_create(&enrolled, on_thread_end) == 0;
+}
+
+void in_flight_enrol(void)
+{
+    self.id = ++in_flight_last_id;
+    pthread_setspecific(enrolled, &self);
+}
 
 unsigned in_flight_elsewhere(const struct context *context)
 {

@@ -7,6 +7,7 @@
 #define ASYNCFILL_TRACK_IN_FLIGHT_H
 
 #include "track/context.h"
+#include "track/exclusion.h"
 #include "track/process.h"
 
 /* Weights, so that one sum counts every kind. A carry errs on the safe side. */
@@ -23,7 +24,8 @@ enum {
 #pragma GCC visibility push(hidden)
 /* By thread id. Threads past the last share slot 0, which counts for every context. */
 extern struct in_flight_slot {
-    _Alignas(64) _Atomic uint64_t mark; /* the context's id, or 0 for any, above the weight */
+    _Alignas(64) _Atomic uint64_t mark;  /* the context's id, or 0 for any, above the weight */
+    const struct stream *_Atomic stream; /* or NULL for any */
 } in_flight_slots[IN_FLIGHT_SLOTS];
 extern atomic_uint in_flight_last_id;
 #pragma GCC visibility pop
@@ -38,19 +40,33 @@ static inline void in_flight_set(uint32_t context, unsigned weight)
     self.in_flight = weight;
 }
 
-/* Gives the thread its id, before its first mark. */
+/* Gives the thread its id. */
+void in_flight_enrol(void);
+
+/* Before the thread's first mark. */
 static inline void in_flight_join(void)
 {
     if (!self.id)
-        self.id = ++in_flight_last_id;
+        in_flight_enrol();
 }
 
-/* Before the driver is given work, in `context` or with NULL in any. */
-static inline void in_flight_begin(const struct context *context, enum in_flight kind)
+/* Marks work for `stream`, and waits while that would come inside another thread's exclusion. */
+static inline void in_flight_enter(uint32_t context, const struct stream *stream, unsigned weight)
+{
+    if (self.id < IN_FLIGHT_SLOTS)
+        atomic_store_explicit(&in_flight_slots[self.id].stream, stream, memory_order_relaxed);
+    in_flight_set(context, weight);
+    if (process_has(PROCESS_EXCLUSIONS))
+        exclusion_await(stream);
+}
+
+/* Before the driver is given work in `context` and `stream`. NULL stands for any. */
+static inline void in_flight_begin(const struct context *context, const struct stream *stream,
+                                   enum in_flight kind)
 {
     in_flight_join();
     if (self.in_flight <= (unsigned)kind)
-        in_flight_set(context ? context->id : 0, kind);
+        in_flight_enter(context ? context->id : 0, stream, kind);
 }
 
 /* At the end of every hooked call. */
@@ -59,6 +75,9 @@ static inline void in_flight_end(void)
     if (self.in_flight)
         in_flight_set(0, 0);
 }
+
+/* At start-up. False if the ends of threads cannot be watched. */
+bool in_flight_start(void);
 
 /* The sum of the other threads' weights in `context`. */
 unsigned in_flight_elsewhere(const struct context *context);

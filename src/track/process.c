@@ -21,6 +21,11 @@ void process_note_many_contexts(void)
 
 bool process_has_stopped(void)
 {
+    return option(OPTION_BESIDE_SHARING) ? process_has(PROCESS_BYPASSED) : process_keeps_order();
+}
+
+bool process_keeps_order(void)
+{
     return process_has(PROCESS_BYPASSED) || (process_has(PROCESS_SHARED) && rule(SHARED_MEMORY));
 }
 

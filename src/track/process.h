@@ -22,7 +22,7 @@ enum process_flag {
     PROCESS_HIDDEN_USES = 1 << 7,    /* any kernel may reach more than its arguments show */
     PROCESS_POOLS = 1 << 8,          /* the program allocates or frees in stream order */
     PROCESS_FREE_MEMORY_ASKED = 1 << 9,
-    PROCESS_BUFFER_IDS = 1 << 10,         /* the program asked for one */
+    PROCESS_PEERS = 1 << 10,              /* any context may reach another's device memory */
     PROCESS_DEPENDENT_LAUNCHES = 1 << 11, /* its kernels may start before their predecessors end */
     PROCESS_DEVICE_READS_HOST = 1 << 12,  /* HMM or ATS */
     PROCESS_DEBTS = 1 << 13,              /* a wait has been skipped */
@@ -33,6 +33,9 @@ enum process_flag {
     PROCESS_USES_API = 1 << 18,           /* so it may ask for a thread's current stream */
     PROCESS_RETIRED = 1 << 19,            /* most calls are no longer tracked; see hook/slots.h */
     PROCESS_OPEN_BOXES = 1 << 20,         /* memsets may be served with no driver call */
+    PROCESS_ROUNDED = 1 << 21,            /* an allocation may have been given a larger block */
+    PROCESS_EXCLUSIONS = 1 << 22,         /* a thread may have a stream to itself */
+    PROCESS_CAPTURED = 1 << 23,           /* the program captures graphs */
 
     /* Memory and modules may end, and work may be submitted, without our knowledge. */
     PROCESS_CALLS_UNSEEN = PROCESS_BYPASSED | PROCESS_RETIRED
@@ -101,6 +104,7 @@ static inline void process_invalidate_handles(void)
 
 static inline void process_count_captures(int change)
 {
+    process_note(PROCESS_CAPTURED);
     process.captures += (unsigned)change;
 }
 
@@ -116,9 +120,11 @@ static inline void thread_catch_up(void)
 
 void process_note_many_contexts(void);
 
-/* Whether no more calls will be rewritten. A rewrite that has already met its preconditions asks
- * again after it has left its trace, so that one of the two threads sees the other. */
+/* Whether no more calls will be rewritten; and whether at least no more waits or barriers will be
+ * dropped. A rewrite that has already met its preconditions asks again after it has left its trace,
+ * so that one of the two threads sees the other. */
 bool process_has_stopped(void);
+bool process_keeps_order(void);
 
 /* Any address may have been sent to the device unseen. */
 void process_hide_addresses(void);

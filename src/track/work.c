@@ -7,7 +7,8 @@
 #include "track/process.h"
 
 enum {
-    TIME_WANTED = 1
+    TIME_WANTED = 1,
+    DORMANT_NS = 100000000
 };
 
 static _Atomic uint64_t position; /* written under the lock */
@@ -18,6 +19,8 @@ static uint64_t opaque_at;
 static enum reason hazard;
 static struct {
     uint32_t thread, context;
+    uint64_t at, time;
+    bool ended;
 } submitter;
 
 static uint64_t advance(void)
@@ -39,10 +42,19 @@ static bool is_busy(const struct stream *stream)
            stream->submitted_at > group_of(stream)->waited_at;
 }
 
+/* Repeats are not tracked until the next wait, so only one after its work shows it to be at rest.
+ */
+static bool submitter_has_left(const struct context *context)
+{
+    return submitter.ended ||
+           (submitter.at <= context->waited_at && clock_coarse_ns() - submitter.time > DORMANT_NS);
+}
+
 static bool is_another_submitter(const struct context *context)
 {
     return rule(ONE_SUBMITTER) && submitter.thread != 0 &&
-           (submitter.thread != self.id || submitter.context != context->id);
+           (submitter.context != context->id ||
+            (submitter.thread != self.id && !submitter_has_left(context)));
 }
 
 static void note_in_stream(struct stream *stream, struct work *work, uint64_t now)
@@ -61,6 +73,9 @@ static void note_in_stream(struct stream *stream, struct work *work, uint64_t no
         work->hazard = REASON_THREADS;
     submitter.thread = self.id;
     submitter.context = context->id;
+    submitter.at = now;
+    submitter.time = clock_coarse_ns();
+    submitter.ended = false;
 }
 
 uint64_t work_submitted(struct stream *stream, struct work work)
@@ -137,6 +152,13 @@ void work_waited(struct context *context, struct stream *stream, uint64_t from)
 uint64_t work_take_launch_time(struct context *context)
 {
     return atomic_exchange_explicit(&context->launch_time, TIME_WANTED, memory_order_relaxed);
+}
+
+void work_note_thread_end(void)
+{
+    track_lock();
+    submitter.ended |= submitter.thread == self.id;
+    track_unlock();
 }
 
 void work_forget(const struct context *context)

@@ -31,6 +31,9 @@ void work_note_hazard(enum reason reason);
  * is not known. Other launches never read the clock. */
 uint64_t work_take_launch_time(struct context *context);
 
+/* The calling thread will submit no more. */
+void work_note_thread_end(void);
+
 /* For context_retire, with the lock held. */
 void work_forget(const struct context *context);
 

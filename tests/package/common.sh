@@ -65,8 +65,10 @@ check_old_glibc() {
     local library needed newest
     for library in "$1/libasyncfill.so" "$1/libasyncfill_fill.so"; do
         needed=$(readelf --dynamic "$library" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p')
-        ! grep -vE '^(libc\.so|libdl\.so|ld-linux)' <<< "$needed" || fail "$library needs the above"
+        ! grep -vE '^(libc\.so|libdl\.so|libpthread\.so|ld-linux)' <<< "$needed" || fail "$library needs the above"
         grep -q '^libdl' <<< "$needed" || fail "$library omits libdl, which held dlopen until 2.34"
+        [[ $library == *_fill.so ]] || grep -q '^libpthread' <<< "$needed" ||
+            fail "$library omits libpthread, which held pthread_create until 2.34"
         newest=$(readelf --version-info "$library" | grep -o 'Name: GLIBC_[A-Z0-9._]*' |
             sed 's/.*GLIBC_//' | sort -V | tail -n 1)
         if ! printf '%s\n2.28\n' "$newest" | sort -CV; then

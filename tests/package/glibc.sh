@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The libraries load on glibc 2.28, and need nothing but libc and libdl.
+# The libraries load on glibc 2.28, and need nothing but libc, libdl and libpthread.
 # shellcheck source=tests/package/common.sh
 . "$(dirname "$0")/common.sh"
 

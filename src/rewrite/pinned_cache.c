@@ -1,0 +1,90 @@
+/* Pinning takes a millisecond, so a freed pinned block is kept for the next allocation. The free
+ * always waits: the host could otherwise write to the block while a copy still reads it. */
+#include "base/driver.h"
+#include "base/rules.h"
+#include "order/flush.h"
+#include "order/wait.h"
+#include "rewrite/allocate.h"
+#include "rewrite/rewrite.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void *pinned_cache_start(const struct context *context)
+{
+    struct blocks *blocks = calloc(1, sizeof *blocks);
+    if (blocks) {
+        blocks->cap = option(OPTION_PINNED_MAX);
+        blocks->slack = &context->pinned_slack;
+    }
+    return blocks;
+}
+
+enum reason pinned_cache_screen(const struct call *call)
+{
+    bool is_ours = call->operation == OPERATION_FREE_PINNED
+                       ? call->release.region.kind == MEMORY_PINNED
+                       : call->allocation.address && call->allocation.variety && call->facts.bytes;
+    return is_ours ? REASON_NONE : REASON_UNRELATED;
+}
+
+static enum reason keep(struct call *call, struct blocks *blocks)
+{
+    struct block block;
+    enum reason reason = blocks_admit(blocks, call, &block);
+    if (reason || (reason = wait_as_free(call, true)))
+        return reason;
+    call->facts.kept_wait = true;
+    return blocks_put(blocks, &block) ? rewrite_done(call, CUDA_SUCCESS) : REASON_CACHE_FULL;
+}
+
+static enum reason reuse(struct call *call, struct blocks *blocks)
+{
+    uint64_t bytes = call->facts.bytes;
+    struct block block = blocks_take(blocks, bytes, call->allocation.variety, 0, false).block;
+    if (!block.address)
+        return allocate_rounded(call, bytes, blocks_rounding(blocks, bytes, false));
+    if (rule(KEPT_ZEROED))
+        memset((void *)block.address, 0, block.used);
+    return allocate_kept(call, &block, bytes);
+}
+
+enum reason pinned_cache_attempt(struct call *call)
+{
+    struct blocks *blocks = call->context->rewrites[REWRITE_pinned_cache];
+    return call->operation == OPERATION_FREE_PINNED ? keep(call, blocks) : reuse(call, blocks);
+}
+
+static void release(struct context *context, bool forced)
+{
+    struct block list[BLOCKS_MAX];
+    size_t count = blocks_take_all(context->rewrites[REWRITE_pinned_cache], list, 0, forced);
+    if (!count)
+        return;
+    struct context_switch entered = context_enter(context);
+    CUstreamCaptureMode mode = capture_relax();
+    for (size_t i = 0; i < count; i++) {
+        struct region region;
+        allocations_remove(list[i].address, &region);
+        driver.free_host((void *)list[i].address);
+    }
+    capture_restore(mode);
+    context_leave(entered);
+}
+
+/* A real free has just waited, so blocks that are of no more use can go too. */
+void pinned_cache_forwarded(struct call *call)
+{
+    if (call->facts.reason == REASON_CACHE_FULL)
+        release(call->context, false);
+}
+
+/* The driver has no way to unpin without waiting for the device, so few calls ask for it. */
+void pinned_cache_flush(struct call *call, unsigned what)
+{
+    (void)call;
+    if (!(what & FLUSH_PINNED))
+        return;
+    for (struct context *context = NULL; (context = context_visit_next(context));)
+        release(context, true);
+}

@@ -1,0 +1,151 @@
+/* The driver stages a pageable copy on one thread. A large one goes through our own staging, with
+ * several. It keeps its wait and its place in its stream, and is over when it returns. */
+#include "base/driver.h"
+#include "base/rules.h"
+#include "order/order.h"
+#include "rewrite/rewrite.h"
+#include "rewrite/staging.h"
+#include "rewrite/workers.h"
+#include "track/addresses.h"
+#include "track/exclusion.h"
+#include "track/process.h"
+
+enum {
+    /* An asynchronous upload of this size overflows the driver's staging, and so waits. */
+    DRIVER_WAITS_FROM = 16 << 20,
+    /* The copy engine, not the host, is the limit on shorter rows. */
+    WIDTH_LEAST = 64
+};
+
+void *staged_copy_start(const struct context *context)
+{
+    (void)context;
+    return staging_create();
+}
+
+void staged_copy_close(void *state)
+{
+    staging_close(state);
+}
+
+void staged_copy_end(void *state)
+{
+    staging_free(state);
+}
+
+static bool is_upload(const struct call *call)
+{
+    return call->facts.kind == KIND_UPLOAD;
+}
+
+enum reason staged_copy_screen(const struct call *call)
+{
+    const struct facts *facts = &call->facts;
+    bool is_pageable = is_upload(call)
+                           ? facts->src_memory == MEMORY_PAGEABLE
+                           : facts->kind == KIND_DOWNLOAD && facts->dst_memory == MEMORY_PAGEABLE;
+    return is_pageable && facts->bytes >= option(OPTION_STAGING_FROM) &&
+                   stream_is_known(call->stream)
+               ? REASON_NONE
+               : REASON_UNRELATED;
+}
+
+/* Unlike a mapping's, the range of a pool's allocation has no holes and no read-only parts. */
+static bool is_from_own_pool(const struct call *call, const struct copy_end *end)
+{
+    CUmemoryPool pool = NULL;
+    int device = -1;
+    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    return end->region.kind == MEMORY_OTHER && end->address &&
+           !driver.pointer_attributes(2, names, (void *[]){&pool, &device}, end->address) && pool &&
+           device == call->context->device;
+}
+
+static enum reason check(const struct call *call)
+{
+    const struct copy *copy = &call->copy;
+    const struct copy_end *host = is_upload(call) ? &copy->src : &copy->dst;
+    const struct copy_end *device = is_upload(call) ? &copy->dst : &copy->src;
+    bool is_plain = region_is_plain(&device->region) && device->region.context == call->context;
+    if (!is_plain && !is_from_own_pool(call, device))
+        return REASON_NOT_PLAIN;
+    bool is_valid = copy->is_regular &&
+                    region_holds(&device->region, device->address, device->extent) &&
+                    region_holds(&host->region, host->address, host->extent) &&
+                    !allocations_overlap(
+                        (struct bounds){host->address + 1, host->address + host->extent - 1}) &&
+                    !address_is_stale(host->address);
+    if (!is_valid && rule(STAGED_CHECKED))
+        return REASON_INVALID;
+    if (copy->width < WIDTH_LEAST || call->context->walks_host_pages)
+        return REASON_NO_GAIN;
+    return workers_can_help() ? REASON_NONE : REASON_ONE_CORE;
+}
+
+static bool would_have_waited(const struct call *call)
+{
+    return call_is_blocking(call) || !rule(STAGED_ASYNC) ||
+           (!process_has(PROCESS_DEVICE_READS_HOST) &&
+            (!is_upload(call) || call->facts.bytes >= DRIVER_WAITS_FROM));
+}
+
+/* An event, since a wait on the stream would miss legacy work from after the stream's latest. */
+static enum reason await_turn(const struct call *call)
+{
+    enum {
+        QUERIES = 32 /* enough for an event to pass through an idle stream */
+    };
+    CUevent event = NULL;
+    if (!rule(STAGED_WAITS))
+        return REASON_NONE;
+    if (!would_have_waited(call) && driver.stream_query(call->stream->handle) != CUDA_SUCCESS)
+        return REASON_WOULD_WAIT;
+    if (driver.event_create(&event, event_flags(call->context->sleeps)) != CUDA_SUCCESS)
+        return REASON_FAILED;
+    CUresult result = driver.event_record(event, call->stream->handle);
+    if (result == CUDA_SUCCESS && would_have_waited(call)) {
+        result = wait_unseen(event);
+    } else if (result == CUDA_SUCCESS) {
+        for (int i = 0;
+             i < QUERIES && (result = driver.event_query(event)) == CUDA_ERROR_NOT_READY;)
+            i++;
+    }
+    driver.event_destroy(event);
+    if (result == CUDA_ERROR_NOT_READY)
+        return REASON_WOULD_WAIT;
+    return result == CUDA_SUCCESS ? REASON_NONE : REASON_FAILED;
+}
+
+static enum reason copy_alone(const struct call *call, const struct exclusion *exclusion)
+{
+    if (process.captures) /* one that begins from now on waits for the exclusion */
+        return REASON_CAPTURE;
+    CUstreamCaptureMode mode = capture_relax();
+    enum reason reason = exclusion_drain(exclusion) ? await_turn(call) : REASON_THREADS;
+    if (!reason)
+        reason = staging_copy(call->context->rewrites[REWRITE_staged_copy], call);
+    capture_restore(mode);
+    return reason;
+}
+
+enum reason staged_copy_attempt(struct call *call)
+{
+    enum reason reason = check(call);
+    if (reason ||
+        (reason = staging_prepare(call->context->rewrites[REWRITE_staged_copy], call->facts.bytes)))
+        return reason;
+    struct ordering ordering;
+    struct exclusion exclusion;
+    order_before(call, &ordering);
+    exclusion_begin(&exclusion, call->stream);
+    reason = copy_alone(call, &exclusion);
+    /* Nobody may see the part of a copy that failed, so the driver repeats it in the exclusion. */
+    CUresult result = reason == REASON_FAILED ? call_forward(call) : CUDA_SUCCESS;
+    exclusion_end(&exclusion);
+    if (reason != REASON_FAILED && reason != REASON_REWRITTEN)
+        result = call_forward(call);
+    call->facts.kept_wait = true;
+    call_serve(call, order_after(call, &ordering, result));
+    return reason;
+}

@@ -1,0 +1,164 @@
+#include "rewrite/workers.h"
+
+#include "base/clock.h"
+#include "base/cores.h"
+#include "base/futex.h"
+#include "base/options.h"
+#include "track/process.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+enum {
+    SPIN_NS = 200000,
+    /* A wake-up costs the waker several microseconds, so each thread passes on only a few. */
+    WAKE_FAN = 2,
+    CORES_MAX = 8192
+};
+
+struct core_set {
+    cpu_set_t parts[CORES_MAX / CPU_SETSIZE];
+};
+
+/* Pieces are counted on from one job to the next, so a late thread can take none of an old one. */
+static struct {
+    _Alignas(64) _Atomic uint64_t next;
+    _Atomic uint64_t end;
+    atomic_uint releases, sleepers;
+    /* The crew's number above its size. A new one replaces it when the caller's cores change. */
+    _Alignas(64) _Atomic uint64_t crew;
+    atomic_flag taken;
+
+    /* Written only by the taker, while no piece is left. */
+    piece_function *function;
+    void *job;
+    uint64_t first;
+    struct core_set cores;
+} pool;
+
+static unsigned threads_for(struct core_set *cores)
+{
+    static atomic_uint quota; /* plus one, once it has been read */
+    int saved = errno;
+    if (!quota) {
+        unsigned allowed = cores_in_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+        quota = (allowed < CORES_MAX ? allowed : CORES_MAX) + 1;
+    }
+    unsigned threads = 0;
+    if (sched_getaffinity(0, sizeof *cores, cores->parts) == 0)
+        threads = (unsigned)CPU_COUNT_S(sizeof *cores, cores->parts);
+    errno = saved;
+    threads = threads < quota - 1 ? threads : quota - 1;
+    return threads < option(OPTION_STAGING_THREADS) ? threads
+                                                    : (unsigned)option(OPTION_STAGING_THREADS);
+}
+
+bool workers_can_help(void)
+{
+    struct core_set cores;
+    return threads_for(&cores) > 1;
+}
+
+bool workers_help(void)
+{
+    for (uint64_t piece = pool.next; piece < pool.end;) {
+        if (atomic_compare_exchange_weak(&pool.next, &piece, piece + 1)) {
+            pool.function(pool.job, piece - pool.first);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* False once there has been nothing to do for long. */
+static bool rest(void)
+{
+    for (uint64_t start = clock_ns(); clock_ns() - start < SPIN_NS;)
+        if (pool.next < pool.end)
+            return true;
+    unsigned seen = pool.releases;
+    pool.sleepers++;
+    bool in_time =
+        pool.next < pool.end || futex_wait(&pool.releases, seen, &(struct timespec){.tv_sec = 1});
+    if (--pool.sleepers && pool.next < pool.end)
+        futex_wake(&pool.releases, WAKE_FAN);
+    return in_time;
+}
+
+static void *work(void *crew_number)
+{
+    self.depth = 1; /* the program's fault handler may run here, as if inside the driver */
+    prctl(PR_SET_NAME, "asyncfill");
+    while (pool.crew >> 32 == (uintptr_t)crew_number && (workers_help() || rest()))
+        continue;
+    uint64_t crew = pool.crew;
+    while (crew >> 32 == (uintptr_t)crew_number &&
+           !atomic_compare_exchange_weak(&pool.crew, &crew, crew - 1))
+        continue;
+    return NULL;
+}
+
+/* A new thread inherits the caller's cores and signal mask. A fault must reach the program's
+ * handler, and any other signal one of the program's threads. */
+static void hire(unsigned wanted)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    int saved = errno;
+    pthread_attr_t attributes;
+    sigset_t blocked;
+    sigset_t before;
+    if (pthread_attr_init(&attributes) != 0)
+        return;
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+    sigprocmask(SIG_SETMASK, &blocked, &before); /* per thread on Linux */
+    for (pthread_t thread; (uint32_t)pool.crew < wanted;) {
+        if (pthread_create(&thread, &attributes, work, (void *)(uintptr_t)(++pool.crew >> 32))) {
+            pool.crew--;
+            break;
+        }
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    errno = saved;
+}
+
+bool workers_take(piece_function *function, void *job)
+{
+    struct core_set cores;
+    unsigned threads = threads_for(&cores);
+    if (threads < 2 || atomic_flag_test_and_set(&pool.taken))
+        return false;
+    if (memcmp(&cores, &pool.cores, sizeof cores) != 0) {
+        pool.cores = cores;
+        pool.crew = ((pool.crew >> 32) + 1) << 32;
+    }
+    if ((uint32_t)pool.crew < threads - 1)
+        hire(threads - 1);
+    if (!(uint32_t)pool.crew) {
+        workers_give_back();
+        return false;
+    }
+    pool.function = function;
+    pool.job = job;
+    pool.first = pool.end;
+    return true;
+}
+
+void workers_release(uint64_t end)
+{
+    pool.end = pool.first + end;
+    pool.releases++;
+    if (pool.sleepers)
+        futex_wake(&pool.releases, WAKE_FAN);
+}
+
+void workers_give_back(void)
+{
+    atomic_flag_clear(&pool.taken);
+}
