@@ -72,7 +72,8 @@ __attribute__((always_inline)) static inline bool offer(const struct rewrite *ro
     if (row->silent && !call->served)
         return false;
     /* An earlier rewrite's reason says more than that this one had nothing to gain. */
-    if (reason && (reason != REASON_NO_GAIN || !call->facts.reason))
+    bool is_vague = reason == REASON_NO_GAIN || reason == REASON_TOO_LARGE;
+    if (reason && (!is_vague || !call->facts.reason))
         call->facts.reason = reason;
     return call->served || reason == REASON_FAILED;
 }

@@ -1,4 +1,5 @@
-add_library(test_harness STATIC launch.c output.c scratch.c suite.c)
+add_library(test_harness STATIC launch.c output.c scratch.c suite.c
+            ${PROJECT_SOURCE_DIR}/src/base/cores.c)
 target_include_directories(test_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test_harness PUBLIC asyncfill_strict PkgConfig::CHECK ${CMAKE_DL_LIBS} pthread)
 

@@ -1,6 +1,9 @@
 #include "harness/suite.h"
 
+#include "base/cores.h"
+
 #include <dlfcn.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -72,6 +75,13 @@ unsigned test_stride(void)
 {
     unsigned stride = (unsigned)count_from("STRIDE", 1);
     return stride ? stride : 1;
+}
+
+bool have_two_cores(void)
+{
+    cpu_set_t cores;
+    return (sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) > 1) &&
+           cores_in_quota("/proc/self/cgroup", "/sys/fs/cgroup") > 1;
 }
 
 bool have_gpu(void)

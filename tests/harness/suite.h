@@ -31,6 +31,9 @@ unsigned test_stride(void);
 /* Whether the installed driver has a device. Asked in a child, so this process stays fork-safe. */
 bool have_gpu(void);
 
+/* Whether this process may use two cores, as a staged copy must. */
+bool have_two_cores(void);
+
 /* ---- What these return lasts as long as the test's process. ---- */
 
 const char *build_path(const char *relative);

@@ -50,6 +50,7 @@ CUresult stream_touch_managed(CUstream handle, CUdeviceptr address, size_t size)
 CUresult event_create(CUevent *handle, unsigned flags);
 CUresult event_destroy(CUevent handle);
 CUresult event_record(CUevent handle, CUstream stream);
+CUresult event_record_context(CUcontext context_handle, CUevent handle);
 CUresult event_query(CUevent handle);
 CUresult event_synchronize(CUevent handle);
 CUresult event_elapsed(float *milliseconds, CUevent start, CUevent end);
@@ -108,6 +109,7 @@ CUresult mapping_check(CUdeviceptr address, size_t size);
 CUresult pointer_range(CUdeviceptr *base, size_t *size, CUdeviceptr address);
 CUresult pointer_access(unsigned long long *flags, const CUmemLocation *location,
                         CUdeviceptr address);
+CUresult pointer_host_flags(unsigned *flags, void *pointer);
 CUresult pointer_on_device(CUdeviceptr *address, void *pointer, unsigned flags);
 CUresult pointer_attribute(void *value, CUpointer_attribute attribute, CUdeviceptr address);
 CUresult pointer_attributes(unsigned count, const CUpointer_attribute *attributes, void **values,

@@ -66,6 +66,19 @@ CUresult event_record(CUevent handle, CUstream stream_handle)
     return CUDA_SUCCESS;
 }
 
+CUresult event_record_context(CUcontext context_handle, CUevent handle)
+{
+    struct event *event;
+    TRY(find(handle, &event));
+    if (event->object.context != context_find(context_handle))
+        return CUDA_ERROR_INVALID_HANDLE;
+    TRY(capture_check_context(event->object.context));
+    event->capture = 0;
+    work_release(event->record);
+    event->record = work_behind_context(event->object.context);
+    return CUDA_SUCCESS;
+}
+
 CUresult event_query(CUevent handle)
 {
     struct event *event;

@@ -42,8 +42,10 @@ CUresult memory_allocate_host(void **pointer, size_t size, unsigned flags)
     if (!pointer || (flags & ~known))
         return CUDA_ERROR_INVALID_VALUE;
     CUdeviceptr address = 0;
-    if (size)
+    if (size) {
         TRY(memory_allocate(&address, size, PINNED));
+        allocation_at(address)->flags = flags;
+    }
     *pointer = (void *)address;
     return CUDA_SUCCESS;
 }

@@ -212,6 +212,7 @@ struct sim_work *work_new(struct sim_context *context,
 struct sim_work *work_marker(struct sim_context *context);
 void work_needs(struct sim_work *work, struct sim_work *earlier);
 void work_queue(struct sim_work *work);
+struct sim_work *work_behind_context(struct sim_context *context); /* a marker, queued */
 void work_finish(struct sim_work *work);
 struct sim_work *work_hold(struct sim_work *work);
 void work_release(struct sim_work *work);

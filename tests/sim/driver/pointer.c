@@ -23,6 +23,14 @@ CUresult pointer_on_device(CUdeviceptr *address, void *pointer, unsigned flags)
     return ANSWER(address, (uintptr_t)pointer);
 }
 
+CUresult pointer_host_flags(unsigned *flags, void *pointer)
+{
+    const struct allocation *allocation = allocation_at((uintptr_t)pointer);
+    if (!allocation || allocation->kind != PINNED)
+        return CUDA_ERROR_INVALID_VALUE;
+    return ANSWER(flags, allocation->flags);
+}
+
 CUresult pointer_access(unsigned long long *flags, const CUmemLocation *location,
                         CUdeviceptr address)
 {

@@ -179,7 +179,7 @@ static CUresult conclude(struct sim_work *work)
     CUresult result = work->context->fault;
     if (!result && !work->done)
         result = CUDA_ERROR_NOT_READY;
-    if (!work->done && !work->stream_id)
+    if (!work->done && !work->stream_id && work->references == 2)
         work_finish(work); /* a marker made for this query alone */
     work_release(work);
     return result;
@@ -220,10 +220,5 @@ CUresult schedule_query(struct sim_work *work)
 
 CUresult schedule_wait_context(struct sim_context *context)
 {
-    struct sim_work *all = work_marker(context);
-    for (struct sim_work *work = newest_work; work; work = work->older)
-        if (work->context == context && !work->followed)
-            work_needs(all, work);
-    work_queue(all);
-    return schedule_wait(all);
+    return schedule_wait(work_behind_context(context));
 }

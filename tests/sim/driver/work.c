@@ -62,6 +62,16 @@ void work_queue(struct sim_work *work)
     model.counters[SIM_UNFINISHED] += work->action.kind != MARKER;
 }
 
+struct sim_work *work_behind_context(struct sim_context *context)
+{
+    struct sim_work *all = work_marker(context);
+    for (struct sim_work *work = newest_work; work; work = work->older)
+        if (work->context == context && !work->followed)
+            work_needs(all, work);
+    work_queue(all);
+    return all;
+}
+
 void work_finish(struct sim_work *work)
 {
     if (work->older)

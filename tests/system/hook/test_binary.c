@@ -21,7 +21,7 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-START_TEST(needs_only_libc_and_libdl)
+START_TEST(needs_only_glibc)
 {
     static const char label[] = "Shared library: [";
     struct child dynamic = inspect("readelf", "--wide", "--dynamic");
@@ -30,7 +30,7 @@ START_TEST(needs_only_libc_and_libdl)
     for (char *name = dynamic.out; !sanitized && (name = strstr(name, label));) {
         name += strlen(label);
         ck_assert_msg(starts_with(name, "libc.so") || starts_with(name, "libdl.so") ||
-                          starts_with(name, "ld-linux"),
+                          starts_with(name, "libpthread.so") || starts_with(name, "ld-linux"),
                       "needs %.30s", name);
     }
 }
@@ -136,7 +136,7 @@ START_TEST(log_stays_off_stdout)
 
 void add_binary_tests(TCase *tests)
 {
-    tcase_add_test(tests, needs_only_libc_and_libdl);
+    tcase_add_test(tests, needs_only_glibc);
     tcase_add_test(tests, imports_nothing_private_or_recent);
     tcase_add_test(tests, exports_only_hooks_and_its_interface);
     tcase_add_test(tests, oldest_driver_is_named_rightly);

@@ -34,6 +34,7 @@ enum trait {
     MANAGED_VARIABLE = 1 << 4, /* runs in the build that has one */
     ALONE = 1 << 5,    /* counts or takes the device's memory, so no other process may run */
     OPTIONAL = 1 << 6, /* needs what few machines have; any other skip is a failure */
+    CORES = 1 << 7,    /* what it shows needs two cores */
     OWN_PROCESS = LASTING | COLD | ALONE
 };
 

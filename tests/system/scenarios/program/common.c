@@ -51,6 +51,44 @@ void open_a_library(void)
     EXPECT(dlopen("libm.so.6", RTLD_NOW));
 }
 
+void share(void)
+{
+    new_event(cudaEventInterprocess | cudaEventDisableTiming);
+}
+
+size_t true_size(const void *address)
+{
+    size_t size = 0;
+    return UNHOOKED(cuMemGetAddressRange)(NULL, &size, (CUdeviceptr)address) ? 0 : size;
+}
+
+void sync_memops(const void *buffer)
+{
+    MUST(DRIVER(cuPointerSetAttribute)(&(unsigned){1}, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,
+                                       (CUdeviceptr)buffer));
+}
+
+void warm_up_staging(size_t bytes)
+{
+    enum {
+        COPIES = 12
+    };
+    unsigned char *host = noise(bytes, 0);
+    word *device = device_words(bytes / sizeof(word) + 1);
+    for (int i = 0; i < COPIES; i++)
+        MUST(cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice));
+    MUST(cudaDeviceSynchronize());
+}
+
+unsigned char *noise(size_t bytes, unsigned seed)
+{
+    size_t count = bytes / sizeof(word) + 1;
+    word *words = pageable_words(count);
+    for (word i = 0; i < count; i++)
+        words[i] = (i * i + i + seed) * 2654435761U + (i >> 3);
+    return (unsigned char *)words;
+}
+
 void busy_without_kernels(word *scratch, cudaStream_t stream)
 {
     for (int i = 0; i < (device_is_simulated() ? 1 : BUSY_ROUNDS); i++)

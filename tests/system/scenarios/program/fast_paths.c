@@ -13,12 +13,6 @@ enum {
     ONES = 0x01010101
 };
 
-/* Stops all rewriting, by a call that submits nothing and waits for nothing. */
-static void share(void)
-{
-    new_event(cudaEventInterprocess | cudaEventDisableTiming);
-}
-
 static void launch_repeatedly(cudaStream_t stream)
 {
     for (int i = 0; i < 3; i++)

@@ -11,12 +11,6 @@ enum {
     ONES = 0x01010101
 };
 
-/* Stops all rewriting, by a call that submits nothing and waits for nothing. */
-static void share(void)
-{
-    new_event(cudaEventInterprocess | cudaEventDisableTiming);
-}
-
 /* As a module does that is imported late. A bare run finds nothing. */
 static void look_up_the_api(void)
 {

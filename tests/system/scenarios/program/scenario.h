@@ -30,6 +30,22 @@ void fail_a_launch(cudaStream_t stream, word *dst);
 
 void open_a_library(void);
 
+/* By a call that submits nothing and waits for nothing. Without BESIDE_SHARING, it stops all
+ * rewriting. */
+void share(void);
+
+/* What the driver itself takes the allocation's size for; 0 if there is none. */
+size_t true_size(const void *address);
+
+/* Has the driver say that a buffer's blocking copies and memsets are over when they return. */
+void sync_memops(const void *buffer);
+
+/* Makes enough copies of `bytes` that the next one may be staged. */
+void warm_up_staging(size_t bytes);
+
+/* Pageable memory with bytes that do not repeat, and that differ with `seed`. */
+unsigned char *noise(size_t bytes, unsigned seed);
+
 /* Keeps a stream busy for a while without a kernel, by setting `scratch`, of BUSY_WORDS. */
 #define BUSY_WORDS ((size_t)4 * MIB_WORDS)
 void busy_without_kernels(word *scratch, cudaStream_t stream);

@@ -1,4 +1,5 @@
-/* Once something outside the context can see its memory, every wait is kept. */
+/* Once something outside the context can see its memory, every wait is kept. Of the rest, only
+ * what the sharing endangers stops. */
 #include "scenario.h"
 
 #include <dlfcn.h>
@@ -46,8 +47,7 @@ void exported_memory_is_really_freed(void)
 void sync_memops_pointer_keeps_waits(void)
 {
     word *x = device_words(1);
-    MUST(DRIVER(cuPointerSetAttribute)(&(unsigned){1}, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,
-                                       (CUdeviceptr)x));
+    sync_memops(x);
     expect_wait_kept();
     const volatile word *earlier_work_done = slow_work(blocking_stream());
     MUST(cudaMemset(x, 0, sizeof(word)));
@@ -64,8 +64,50 @@ void sync_memops_context_keeps_waits(void)
         skip("cuCtxSetFlags");
         return;
     }
+    word *x = device_words(1);
     MUST(set_flags(SYNC_MEMOPS));
     expect_wait_kept();
+    const volatile word *earlier_work_done = slow_work(NULL);
+    clear(x);
+    EXPECT(*earlier_work_done);
+}
+
+void shared_block_is_really_freed(void)
+{
+    word *block = allocate((size_t)2 * MIB);
+    sync_memops(block);
+    MUST(cudaFree(block));
+    unsigned syncs = 1;
+    MUST(DRIVER(cuPointerGetAttribute)(&syncs, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,
+                                       (CUdeviceptr)device_words((size_t)2 * MIB_WORDS)));
+    EXPECT_EQ(syncs & 1, 0);
+}
+
+void other_memory_is_rewritten_beside_sharing(void)
+{
+    enum {
+        BYTES = 100000
+    };
+    sync_memops(device_words(1));
+    warm_up_staging(BYTES);
+    word *temporary = allocate((size_t)2 * MIB);
+    const volatile word *earlier_work_done = slow_work(NULL);
+    MUST(cudaFree(temporary));
+    EXPECT(*earlier_work_done);
+    word *rows = device_words(MIB_WORDS);
+    MUST(cudaMemset2D(rows, 512, 1, sizeof(word), MIB / 512));
+    EXPECT_EQ(download(rows + 512 / sizeof(word)), 0x01010101);
+}
+
+/* The real free may wait for the peer's kernels too. */
+void block_that_a_peer_reaches_is_really_freed(void)
+{
+    word *early = allocate((size_t)2 * MIB);
+    word *late = allocate((size_t)2 * MIB);
+    MUST(cudaFree(early));
+    MUST(cudaDeviceEnablePeerAccess(1, 0));
+    MUST(cudaFree(late));
+    EXPECT_EQ(true_size(early) + true_size(late), 0);
 }
 
 void peer_access_keeps_waits(void)

@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 enum {
     THREADS = 8,
@@ -15,14 +16,77 @@ static void start_slow_work(void *done)
     *(const volatile word **)done = slow_work(NULL);
 }
 
+static pthread_barrier_t both;
+static void (*first_step)(void *);
+
+static void *step_and_stay(void *argument)
+{
+    first_step(argument);
+    pthread_barrier_wait(&both);
+    pthread_barrier_wait(&both);
+    return NULL;
+}
+
+/* Runs `then` while another thread, which has run `first`, is alive. */
+static void beside_a_thread(void (*first)(void *), void (*then)(void *), void *argument)
+{
+    pthread_t thread;
+    first_step = first;
+    MUST(pthread_barrier_init(&both, NULL, 2));
+    MUST(pthread_create(&thread, NULL, step_and_stay, argument));
+    pthread_barrier_wait(&both);
+    then(argument);
+    pthread_barrier_wait(&both);
+    MUST(pthread_join(thread, NULL));
+}
+
+static void expect_upload_waits_for(void *done)
+{
+    upload(shared, 1);
+    EXPECT(**(const volatile word **)done);
+}
+
 void second_thread_keeps_the_wait(void)
 {
-    word *x = device_words(2);
     const volatile word *earlier_work_done = NULL;
-    LAUNCH(store, NULL, .dst = x + 1, .value = 1);
-    on_another_thread(start_slow_work, (void *)&earlier_work_done);
-    upload(x, 1);
-    EXPECT(*earlier_work_done);
+    shared = device_words(2);
+    LAUNCH(store, NULL, .dst = shared + 1, .value = 1);
+    beside_a_thread(start_slow_work, expect_upload_waits_for, (void *)&earlier_work_done);
+}
+
+static void work_and_wait(void *unused)
+{
+    (void)unused;
+    MUST(cudaMemset(shared, 0, sizeof(word)));
+    MUST(cudaDeviceSynchronize());
+}
+
+static void expect_upload_passes_a_gate(void)
+{
+    volatile word *gate = gate_close(NULL);
+    upload(shared, 1);
+    gate_open(gate);
+    EXPECT_EQ(download(shared), 1);
+}
+
+void ended_thread_keeps_no_wait(void)
+{
+    shared = device_words(1);
+    on_another_thread(work_and_wait, NULL);
+    expect_upload_passes_a_gate();
+}
+
+static void upload_after_a_while(void *unused)
+{
+    (void)unused;
+    usleep(130000);
+    expect_upload_passes_a_gate();
+}
+
+void dormant_thread_keeps_no_wait(void)
+{
+    shared = device_words(1);
+    beside_a_thread(work_and_wait, upload_after_a_while, NULL);
 }
 
 static void read_in_a_non_blocking_stream(void *stream)

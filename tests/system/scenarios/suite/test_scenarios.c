@@ -140,6 +140,10 @@ Suite *test_suite(void)
     for (int i = 0; i < (int)row_count; i++) {
         if (wanted && !strstr(rows[i].name, wanted))
             continue;
+        if (!row_runs_in(&rows[i], usual_build(&rows[i]), false)) {
+            test_skip(rows[i].name);
+            continue;
+        }
         tcase_add_loop_test(passing, sampled ? scenario_passes_once : scenario_passes, i, i + 1);
         if (sampled || !rows[i].guards)
             continue;

@@ -2,6 +2,7 @@
 
 #include "harness/launch.h"
 #include "harness/output.h"
+#include "harness/suite.h"
 #include "sim/sim.h"
 
 #include <stdlib.h>
@@ -22,6 +23,8 @@ const char *mode_name(enum scenario_mode mode)
 
 bool row_runs_in(const struct scenario *row, enum build build, bool gpu)
 {
+    if ((row->traits & CORES) && !have_two_cores())
+        return false;
     if (row->traits & MANAGED_VARIABLE)
         return build == BUILD_MANAGED_VARIABLE;
     if (build == BUILD_PER_THREAD || (build == BUILD_SHARED_RUNTIME && gpu))

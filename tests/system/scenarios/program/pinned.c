@@ -1,0 +1,116 @@
+/* Freed pinned blocks are kept and reused, and the program cannot tell. */
+#include "scenario.h"
+
+#include <string.h>
+
+enum {
+    BYTES = 40000
+};
+
+static word *pin(size_t bytes, unsigned flags)
+{
+    void *memory = NULL;
+    MUST(cudaHostAlloc(&memory, bytes, flags));
+    return memory;
+}
+
+void pinned_temporaries_do_not_mix(void)
+{
+    word *x = device_words(BYTES);
+    cudaStream_t streams[] = {NULL, blocking_stream(), non_blocking_stream()};
+    for (word i = 0; i < 9; i++) {
+        word *staging = pin(BYTES - i * 8, 0);
+        *staging = i + 1;
+        slow_work(streams[i % 3]);
+        MUST(cudaMemcpyAsync(x + i * 2048, staging, 8192, cudaMemcpyHostToDevice, streams[i % 3]));
+        MUST(cudaFreeHost(staging));
+    }
+    for (word i = 0; i < 9; i++)
+        EXPECT_EQ(download(x + i * 2048), i + 1);
+}
+
+void pinned_free_waits(void)
+{
+    word *block = pin(BYTES, 0);
+    const volatile word *earlier_work_done = slow_work(non_blocking_stream());
+    MUST(cudaFreeHost(block));
+    EXPECT(*earlier_work_done);
+}
+
+/* Any context may be using it. */
+void kept_pinned_block_outlasts_another_context_s_work(void)
+{
+    word *block = pin(BYTES, cudaHostAllocPortable);
+    CUcontext first = NULL;
+    MUST(DRIVER(cuCtxGetCurrent)(&first));
+    create_context();
+    const volatile word *earlier_work_done = slow_work(NULL);
+    MUST(DRIVER(cuCtxSetCurrent)(first));
+    MUST(cudaFreeHost(block));
+    EXPECT(*earlier_work_done);
+}
+
+void reused_pinned_block_is_zero(void)
+{
+    word *block = pin(BYTES, 0);
+    memset(block, 0xff, BYTES);
+    MUST(cudaFreeHost(block));
+    word *again = pin(BYTES, 0);
+    EXPECT(again == block);
+    EXPECT_EQ(again[0] | again[BYTES / sizeof(word) - 1], 0);
+    MUST(cudaFreeHost(again));
+}
+
+void reused_pinned_block_has_its_flags(void)
+{
+    static const unsigned kinds[] = {0, cudaHostAllocWriteCombined, cudaHostAllocPortable, 0};
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        word *block = pin(BYTES, kinds[i]);
+        unsigned flags = 0;
+        MUST(DRIVER(cuMemHostGetFlags)(&flags, block));
+        NOTE(flags);
+        MUST(cudaFreeHost(block));
+    }
+}
+
+void kept_pinned_block_looks_freed(void)
+{
+    word *block = pin((size_t)4 * MIB, 0);
+    MUST(cudaFreeHost(block));
+    struct cudaPointerAttributes attributes = {0};
+    NOTE(cudaPointerGetAttributes(&attributes, block + 1));
+    NOTE(attributes.type);
+    NOTE(cudaFreeHost(block));
+    NOTE(cudaFree(block));
+    NOTE(DRIVER(cuMemHostGetFlags)(&(unsigned){0}, block));
+    MUST(cudaFreeHost(block = pin((size_t)4 * MIB, 0)));
+    NOTE(cudaHostGetDevicePointer(&(void *){NULL}, block, 0));
+    NOTE(cudaHostUnregister(pinned_words(1)));
+    cudaGetLastError();
+}
+
+void kept_pinned_blocks_stay_within_their_cap(void)
+{
+    enum {
+        BLOCKS = 6,
+        CAP = 5 * MIB
+    };
+    word *blocks[BLOCKS];
+    size_t held = 0;
+    for (int i = 0; i < BLOCKS; i++)
+        blocks[i] = pin((size_t)2 * MIB, 0);
+    for (int freed = 0; freed < BLOCKS; freed++, held = 0) {
+        MUST(cudaFreeHost(blocks[freed]));
+        for (int i = 0; i <= freed; i++)
+            held += true_size(blocks[i]);
+        EXPECT(held <= CAP);
+    }
+}
+
+void kept_pinned_block_holds_up_no_call(void)
+{
+    MUST(cudaFreeHost(pin(BYTES, 0)));
+    volatile word *gate = gate_close(non_blocking_stream());
+    MUST(cudaMemGetInfo(&(size_t){0}, &(size_t){0}));
+    gate_open(gate);
+}

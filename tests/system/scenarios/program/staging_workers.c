@@ -1,0 +1,74 @@
+/* The threads behind staged copies leave the rest of the process as it was. */
+#include "scenario.h"
+
+#include <dirent.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    BYTES = 2 * MIB
+};
+
+static int count_threads(void)
+{
+    int count = 0;
+    DIR *tasks = opendir("/proc/self/task");
+    EXPECT(tasks);
+    for (const struct dirent *task; (task = readdir(tasks));)
+        count += task->d_name[0] != '.';
+    closedir(tasks);
+    return count;
+}
+
+void copies_on_one_core_start_no_thread(void)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    MUST(sched_setaffinity(0, sizeof one, &one));
+    int before = count_threads();
+    warm_up_staging(BYTES);
+    EXPECT_EQ(count_threads(), before);
+}
+
+void workers_take_no_signal(void)
+{
+    sigset_t user;
+    sigemptyset(&user);
+    sigaddset(&user, SIGUSR1);
+    warm_up_staging(BYTES);
+    MUST(sigprocmask(SIG_BLOCK, &user, NULL));
+    MUST(kill(getpid(), SIGUSR1));
+    EXPECT_EQ(sigwaitinfo(&user, NULL), SIGUSR1);
+}
+
+static atomic_size_t faults;
+static size_t page_size;
+
+static void open_page(int signal, siginfo_t *info, void *context)
+{
+    (void)signal, (void)context;
+    faults++;
+    mprotect((void *)((uintptr_t)info->si_addr & -page_size), page_size, PROT_READ | PROT_WRITE);
+}
+
+/* As a garbage collector or a checkpointer finds the pages that were written. */
+void faults_in_a_copy_reach_the_handler(void)
+{
+    page_size = (size_t)sysconf(_SC_PAGESIZE);
+    word *device = device_words(BYTES / sizeof(word));
+    unsigned char *sent = noise(BYTES, 1);
+    void *back = mmap(NULL, BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    EXPECT(back != MAP_FAILED);
+    warm_up_staging(BYTES);
+    MUST(cudaMemcpy(device, sent, BYTES, cudaMemcpyHostToDevice));
+    struct sigaction action = {.sa_sigaction = open_page, .sa_flags = SA_SIGINFO};
+    MUST(sigaction(SIGSEGV, &action, NULL));
+    MUST(cudaMemcpy(back, device, BYTES, cudaMemcpyDeviceToHost));
+    EXPECT(faults >= BYTES / page_size);
+    EXPECT_EQ(memcmp(sent, back, BYTES), 0);
+}
