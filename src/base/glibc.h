@@ -21,6 +21,7 @@ GLIBC_PIN(dlerror);
 GLIBC_PIN(dlclose);
 GLIBC_PIN(pthread_create);
 GLIBC_PIN(pthread_key_create);
+GLIBC_PIN(pthread_mutex_trylock);
 GLIBC_PIN(pthread_setspecific);
 
 #endif

@@ -82,7 +82,7 @@ static void begin(void *handle, void *const *addresses, bool dlsym_is_ours)
     if (!dlsym_is_ours)
         process_bypass("another dlsym comes before ours; put libasyncfill.so first in LD_PRELOAD",
                        "");
-    if (pthread_atfork(NULL, NULL, on_fork_child) != 0 || !in_flight_start())
+    if (pthread_atfork(NULL, allocations_note_fork, on_fork_child) != 0 || !in_flight_start())
         return;
     rewrites_register();
     record_start();

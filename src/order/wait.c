@@ -4,7 +4,6 @@
 #include "base/driver.h"
 #include "base/rules.h"
 #include "order/debt.h"
-#include "track/in_flight.h"
 #include "track/process.h"
 
 enum {
@@ -59,10 +58,16 @@ static bool begin_context_call(void)
     return false;
 }
 
+/* The driver looks for captures as such a call begins, so a long one need not be waited out. Naps
+ * are counted instead of time, which goes on while a whole process is throttled. */
 void wait_before_capture(void)
 {
-    if (rule(FREE_SPARES_CAPTURE))
-        spin_until_zero(&context_calls);
+    enum {
+        NAPS = 1000,
+        LONG_NAP_NS = 100000
+    };
+    for (int i = 0; i < NAPS && context_calls && rule(FREE_SPARES_CAPTURE); i++)
+        nanosleep(&(struct timespec){.tv_nsec = LONG_NAP_NS}, NULL);
 }
 
 /* Slower than a synchronise, but it trims no pool, and keeps no capture waiting. */
@@ -85,7 +90,7 @@ static enum reason wait_by_event(const struct context *context)
 static enum reason wait_for_context(const struct context *context)
 {
     bool has_pools = process_has(PROCESS_POOLS) && rule(WAIT_TRIMS_NO_POOL);
-    if (has_pools || (process_has(PROCESS_CAPTURED) && !in_flight_has_one_thread())) {
+    if (has_pools || process_has(PROCESS_CAPTURED)) {
         if (!driver.context_record)
             return has_pools ? REASON_POOLS : REASON_CAPTURE;
         CUstreamCaptureMode mode = capture_relax();

@@ -73,12 +73,11 @@ bool blocks_put(struct blocks *blocks, const struct block *block)
     return kept;
 }
 
-/* The largest block that may serve `bytes`. */
-static uint64_t largest_for(uint64_t bytes, bool spares_memory)
+static uint64_t largest_for(struct blocks *blocks, uint64_t bytes, bool spares_memory)
 {
-    bool may_round =
-        option(OPTION_SIZE_CLASSES) && (!spares_memory || size_class_is_one_page(bytes));
-    return may_round ? size_class_top(bytes) : bytes;
+    return option(OPTION_SIZE_CLASSES)
+               ? size_classes_largest(&blocks->classes, bytes, spares_memory)
+               : bytes;
 }
 
 /* A library that has retired could not hide slack, so either it or this thread sees the other. */
@@ -94,9 +93,9 @@ struct offer blocks_take(struct blocks *blocks, uint64_t bytes, unsigned variety
     struct offer offer = {0};
     if (bytes > blocks->cap)
         return offer;
-    uint64_t largest = largest_for(bytes, spares_memory);
     struct block *best = NULL;
     spin_lock(&blocks->lock);
+    uint64_t largest = largest_for(blocks, bytes, spares_memory);
     for (struct block *at = blocks->list; at < blocks->list + blocks->count; at++) {
         if (at->capacity < bytes || at->capacity > largest ||
             (at->variety != variety && rule(KEPT_FLAGS)))
@@ -125,8 +124,8 @@ uint64_t blocks_rounding(struct blocks *blocks, uint64_t bytes, bool spares_memo
 {
     if (bytes > blocks->cap)
         return 0;
-    uint64_t slack = largest_for(bytes, spares_memory) - bytes;
     spin_lock(&blocks->lock);
+    uint64_t slack = largest_for(blocks, bytes, spares_memory) - bytes;
     bool pays = size_classes_note_allocation(&blocks->classes, bytes) && slack &&
                 blocks->wasted < WASTED_MAX && bytes + slack <= blocks->cap &&
                 has_room(blocks, slack);

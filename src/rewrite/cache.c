@@ -16,9 +16,13 @@
 enum {
     DEVICE_SHARE = 20, /* 5% */
     /* From here, zeroing takes longer than the calls that move it out of the program's way. */
-    ZERO_ASIDE_FROM = 16 << 20,
-    RELEASE_PATIENCE_NS = 200000000
+    ZERO_ASIDE_FROM = 16 << 20
 };
+
+/* How long a release waits for zeroing: for a call that has run out of memory, and for any other.
+ */
+#define LAST_PATIENCE_NS UINT64_C(30000000000)
+#define PATIENCE_NS UINT64_C(1000000000)
 
 /* A thread that finds the caches empty must also find their memory free. Taken before any other
  * lock, and held only while waiting for work that the program takes for ended. */
@@ -161,16 +165,17 @@ static void release(struct context *context, struct call *call, bool waited)
 {
     struct cache *cache = context->rewrites[REWRITE_cache];
     struct block list[BLOCKS_MAX];
+    bool has_run_out = call && !call_succeeded(call);
     if (cache->zeroing.ended < cache->zeroing.begun) {
         debt_pay(call);
         struct context_switch entered = context_enter(context);
-        zeroing_poll(&cache->zeroing, RELEASE_PATIENCE_NS);
+        zeroing_poll(&cache->zeroing, has_run_out ? LAST_PATIENCE_NS : PATIENCE_NS);
         context_leave(entered);
     }
     size_t count = blocks_take_all(&cache->blocks, list, cache->zeroing.ended, !waited);
     if (!count)
         return;
-    if (call && !call_succeeded(call))
+    if (has_run_out)
         cache->is_tight = true;
     if (rule(KEPT_PAYS))
         debt_pay(call); /* their last users, and their zeroing */

@@ -3,6 +3,7 @@
 #include "base/period.h"
 #include "base/rules.h"
 #include "order/debt.h"
+#include "order/pieces.h"
 #include "order/wait.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/write.h"
@@ -17,34 +18,53 @@ static CUresult wait_for_legacy(struct call *call)
     return result;
 }
 
-/* Fills the part that repeats, and uploads any rest, so that a late difference wastes no reading.
- */
+static enum reason upload_rest(struct call *call, const struct fill_shape *filled)
+{
+    struct wait wait = wait_before(call);
+    if (driver.upload_blocking(filled->dst + filled->width,
+                               (const unsigned char *)filled->value + filled->width,
+                               call->facts.bytes - filled->width) != CUDA_SUCCESS)
+        return REASON_FAILED;
+    wait_after(call, &wait);
+    work_submitted(call->stream, (struct work){0});
+    return REASON_REWRITTEN;
+}
+
+/* So that a late difference wastes no reading. */
+static enum reason fill_and_upload(struct call *call, const struct pending_work *pending,
+                                   const struct write *write)
+{
+    struct exclusion exclusion;
+    if (!pending->idle && wait_for_legacy(call) != CUDA_SUCCESS)
+        return REASON_FAILED;
+    enum reason reason = pieces_begin(call, &exclusion, true);
+    if (reason)
+        return reason;
+    if ((reason = write_on_debt(call, pending, write)) == REASON_REWRITTEN)
+        reason = upload_rest(call, &write->shape);
+    exclusion_end(&exclusion);
+    return reason;
+}
+
 static enum reason fill(struct call *call, const struct pending_work *pending, struct write *write,
                         bool on_debt)
 {
     struct facts *facts = &call->facts;
     struct fill_shape *shape = &write->shape;
-    const unsigned char *source = shape->value;
-    shape->width = period_extent(source, facts->bytes, shape->value_size);
+    exclusion_announce();
+    shape->width = period_extent(shape->value, facts->bytes, shape->value_size);
     if (shape->width <= shape->value_size)
         return REASON_TOO_LARGE;
     if (!on_debt)
         debt_pay(call);
+    if (shape->width < facts->bytes)
+        return fill_and_upload(call, pending, write);
     enum reason reason = write_on_debt(call, pending, write);
     if (reason != REASON_REWRITTEN)
         return reason;
-    if (shape->width == facts->bytes) {
-        if (!on_debt && wait_for_legacy(call) != CUDA_SUCCESS)
-            return REASON_FAILED;
-        facts->constant = (uint32_t)shape->value_size;
-        return reason;
-    }
-    struct wait wait = wait_before(call);
-    if (driver.upload_blocking(shape->dst + shape->width, source + shape->width,
-                               facts->bytes - shape->width) != CUDA_SUCCESS)
+    if (!on_debt && wait_for_legacy(call) != CUDA_SUCCESS)
         return REASON_FAILED;
-    wait_after(call, &wait);
-    work_submitted(call->stream, (struct work){0});
+    facts->constant = (uint32_t)shape->value_size;
     return reason;
 }
 
@@ -85,7 +105,7 @@ enum reason constant_attempt(struct call *call)
     if (!on_debt && wait_for_legacy(call) != CUDA_SUCCESS)
         return REASON_FAILED;
     enum reason reason = fill(call, &pending, &write, on_debt);
-    facts->kept_wait = !on_debt;
+    facts->kept_wait = !on_debt || !facts->constant;
     if (reason == REASON_REWRITTEN)
         call_serve(call, on_debt && facts->constant ? debt_commit(call) : CUDA_SUCCESS);
     if (on_debt)

@@ -7,8 +7,11 @@
 #include "rewrite/allocate.h"
 #include "rewrite/rewrite.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void *pinned_cache_start(const struct context *context)
 {
@@ -28,12 +31,34 @@ enum reason pinned_cache_screen(const struct call *call)
     return is_ours ? REASON_NONE : REASON_UNRELATED;
 }
 
+static uint64_t page_size(void)
+{
+    return (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Its owner may have protected the pages that it had to itself. */
+static bool open_pages(const struct block *block)
+{
+    uint64_t begin = (block->address + page_size() - 1) & -page_size();
+    uint64_t end = (block->address + block->capacity) & -page_size();
+    int saved = errno;
+    bool is_open =
+        end <= begin || mprotect((void *)begin, end - begin, PROT_READ | PROT_WRITE) == 0;
+    errno = saved;
+    return is_open;
+}
+
 static enum reason keep(struct call *call, struct blocks *blocks)
 {
     struct block block;
+    /* The child of a fork shares the pages, and would see the next owner's bytes. */
+    if (allocations_forked_with(&call->release.region) && rule(KEPT_UNSHARED))
+        return REASON_SHARED;
     enum reason reason = blocks_admit(blocks, call, &block);
     if (reason || (reason = wait_as_free(call, true)))
         return reason;
+    if (!open_pages(&block))
+        return REASON_FAILED;
     call->facts.kept_wait = true;
     return blocks_put(blocks, &block) ? rewrite_done(call, CUDA_SUCCESS) : REASON_CACHE_FULL;
 }
@@ -79,11 +104,16 @@ void pinned_cache_forwarded(struct call *call)
         release(call->context, false);
 }
 
+static bool is_hopeless(const struct call *call)
+{
+    return call->operation == OPERATION_ALLOCATE_PINNED &&
+           call->facts.bytes / page_size() > (uint64_t)sysconf(_SC_PHYS_PAGES);
+}
+
 /* The driver has no way to unpin without waiting for the device, so few calls ask for it. */
 void pinned_cache_flush(struct call *call, unsigned what)
 {
-    (void)call;
-    if (!(what & FLUSH_PINNED))
+    if (!(what & FLUSH_PINNED) || (call && is_hopeless(call)))
         return;
     for (struct context *context = NULL; (context = context_visit_next(context));)
         release(context, true);

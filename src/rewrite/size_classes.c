@@ -5,12 +5,18 @@
 
 enum {
     CLASS_BITS = 3,
-    GONE_MAX = 256
+    GONE_MAX = 256,
+    PROVEN_FREES = 4
 };
+
+static uint64_t granularity_of(uint64_t bytes)
+{
+    return bytes > DEVICE_PAGE / 2 ? DEVICE_PAGE : DEVICE_ALIGNMENT;
+}
 
 static uint64_t step_of(uint64_t bytes)
 {
-    uint64_t least = bytes > DEVICE_PAGE / 2 ? DEVICE_PAGE : DEVICE_ALIGNMENT;
+    uint64_t least = granularity_of(bytes);
     uint64_t step = (UINT64_C(1) << (63 - __builtin_clzll((bytes - 1) | 1))) >> CLASS_BITS;
     return step > least ? step : least;
 }
@@ -18,12 +24,6 @@ static uint64_t step_of(uint64_t bytes)
 uint64_t size_class_top(uint64_t bytes)
 {
     return ((bytes - 1) | (step_of(bytes) - 1)) + 1;
-}
-
-bool size_class_is_one_page(uint64_t bytes)
-{
-    return size_class_top(bytes) - bytes <
-           (bytes > DEVICE_PAGE / 2 ? DEVICE_PAGE : DEVICE_ALIGNMENT);
 }
 
 /* Classes go up by one within a doubling, so a range of sizes fills neighbouring entries. */
@@ -34,6 +34,14 @@ static struct size_class *entry_of(struct size_classes *classes, uint64_t bytes)
     return &classes->recent[number % CLASSES_REMEMBERED];
 }
 
+uint64_t size_classes_largest(struct size_classes *classes, uint64_t bytes, bool spares_memory)
+{
+    const struct size_class *entry = entry_of(classes, bytes);
+    uint64_t top = size_class_top(bytes);
+    bool is_proven = (entry->top == top && entry->frees == PROVEN_FREES) || !rule(SLACK_EARNED);
+    return is_proven && !spares_memory ? top : ((bytes - 1) | (granularity_of(bytes) - 1)) + 1;
+}
+
 void size_classes_note_free(struct size_classes *classes, uint64_t bytes)
 {
     struct size_class *entry = entry_of(classes, bytes);
@@ -42,6 +50,7 @@ void size_classes_note_free(struct size_classes *classes, uint64_t bytes)
     entry->varies |= entry->freed != bytes;
     entry->freed = bytes;
     entry->gone += entry->gone < GONE_MAX;
+    entry->frees += entry->frees < PROVEN_FREES;
 }
 
 bool size_classes_note_allocation(struct size_classes *classes, uint64_t bytes)

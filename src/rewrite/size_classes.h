@@ -14,6 +14,7 @@ struct size_classes {
         uint64_t top;
         uint64_t freed; /* the size that went last */
         unsigned gone;  /* blocks that have gone, and not come again */
+        unsigned frees; /* counted up to a few */
         bool varies;
     } recent[CLASSES_REMEMBERED];
 };
@@ -22,8 +23,9 @@ struct size_classes {
  * classes to each doubling, but none is finer than the driver's own granularity. */
 uint64_t size_class_top(uint64_t bytes);
 
-/* Whether the driver would take as much device memory for `bytes` as for the top of its class. */
-bool size_class_is_one_page(uint64_t bytes);
+/* The largest block that may serve `bytes`. It takes no more memory than the driver would, unless
+ * the class has come and gone several times and the caller need not spare memory. */
+uint64_t size_classes_largest(struct size_classes *classes, uint64_t bytes, bool spares_memory);
 
 void size_classes_note_free(struct size_classes *classes, uint64_t bytes);
 

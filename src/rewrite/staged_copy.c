@@ -3,11 +3,11 @@
 #include "base/driver.h"
 #include "base/rules.h"
 #include "order/order.h"
+#include "order/pieces.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/staging.h"
 #include "rewrite/workers.h"
 #include "track/addresses.h"
-#include "track/exclusion.h"
 #include "track/process.h"
 
 enum {
@@ -90,43 +90,29 @@ static bool would_have_waited(const struct call *call)
             (!is_upload(call) || call->facts.bytes >= DRIVER_WAITS_FROM));
 }
 
-/* An event, since a wait on the stream would miss legacy work from after the stream's latest. */
 static enum reason await_turn(const struct call *call)
 {
-    enum {
-        QUERIES = 32 /* enough for an event to pass through an idle stream */
-    };
-    CUevent event = NULL;
-    if (!rule(STAGED_WAITS))
-        return REASON_NONE;
-    if (!would_have_waited(call) && driver.stream_query(call->stream->handle) != CUDA_SUCCESS)
-        return REASON_WOULD_WAIT;
-    if (driver.event_create(&event, event_flags(call->context->sleeps)) != CUDA_SUCCESS)
-        return REASON_FAILED;
-    CUresult result = driver.event_record(event, call->stream->handle);
-    if (result == CUDA_SUCCESS && would_have_waited(call)) {
-        result = wait_unseen(event);
-    } else if (result == CUDA_SUCCESS) {
-        for (int i = 0;
-             i < QUERIES && (result = driver.event_query(event)) == CUDA_ERROR_NOT_READY;)
-            i++;
-    }
-    driver.event_destroy(event);
-    if (result == CUDA_ERROR_NOT_READY)
-        return REASON_WOULD_WAIT;
-    return result == CUDA_SUCCESS ? REASON_NONE : REASON_FAILED;
+    if (would_have_waited(call))
+        return pieces_await_turn(call);
+    return driver.stream_query(call->stream->handle) ? REASON_WOULD_WAIT : REASON_NONE;
 }
 
-static enum reason copy_alone(const struct call *call, const struct exclusion *exclusion)
+/* Returns the call's result, and leaves the outcome in `*reason`. */
+static CUresult copy(const struct call *call, enum reason *reason)
 {
-    if (process.captures) /* one that begins from now on waits for the exclusion */
-        return REASON_CAPTURE;
+    struct exclusion exclusion;
     CUstreamCaptureMode mode = capture_relax();
-    enum reason reason = exclusion_drain(exclusion) ? await_turn(call) : REASON_THREADS;
-    if (!reason)
-        reason = staging_copy(call->context->rewrites[REWRITE_staged_copy], call);
+    bool is_alone = !(*reason = await_turn(call)) &&
+                    !(*reason = pieces_begin(call, &exclusion, would_have_waited(call)));
+    if (is_alone)
+        *reason = staging_copy(call->context->rewrites[REWRITE_staged_copy], call);
     capture_restore(mode);
-    return reason;
+    /* Nobody may see the part of a copy that failed, so the driver repeats it in the exclusion. */
+    bool is_repeated = is_alone && *reason == REASON_FAILED;
+    CUresult result = is_repeated ? call_forward(call) : CUDA_SUCCESS;
+    if (is_alone)
+        exclusion_end(&exclusion);
+    return is_repeated || *reason == REASON_REWRITTEN ? result : call_forward(call);
 }
 
 enum reason staged_copy_attempt(struct call *call)
@@ -136,16 +122,8 @@ enum reason staged_copy_attempt(struct call *call)
         (reason = staging_prepare(call->context->rewrites[REWRITE_staged_copy], call->facts.bytes)))
         return reason;
     struct ordering ordering;
-    struct exclusion exclusion;
     order_before(call, &ordering);
-    exclusion_begin(&exclusion, call->stream);
-    reason = copy_alone(call, &exclusion);
-    /* Nobody may see the part of a copy that failed, so the driver repeats it in the exclusion. */
-    CUresult result = reason == REASON_FAILED ? call_forward(call) : CUDA_SUCCESS;
-    exclusion_end(&exclusion);
-    if (reason != REASON_FAILED && reason != REASON_REWRITTEN)
-        result = call_forward(call);
+    call_serve(call, order_after(call, &ordering, copy(call, &reason)));
     call->facts.kept_wait = true;
-    call_serve(call, order_after(call, &ordering, result));
     return reason;
 }

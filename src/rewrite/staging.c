@@ -1,11 +1,12 @@
 #include "rewrite/staging.h"
 
+#include "base/clock.h"
 #include "base/driver.h"
 #include "base/options.h"
 #include "base/spin.h"
+#include "order/pieces.h"
 #include "rewrite/chunks.h"
 #include "rewrite/workers.h"
-#include "track/exclusion.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -247,8 +248,13 @@ enum reason staging_copy(struct staging *staging, const struct call *call)
         .piece_bytes = most / PIECES,
         .populates = is_fresh(call),
     };
+    uint64_t deadline = pieces_deadline(call);
+    for (unsigned round = 0; pthread_mutex_trylock(&staging->lock) != 0; round++) {
+        if (clock_ns() > deadline)
+            return REASON_NO_STAGING;
+        spin_back_off(round);
+    }
     enum reason reason = REASON_NO_STAGING;
-    pthread_mutex_lock(&staging->lock);
     if (!staging->is_unusable && workers_take(do_piece, &transfer)) {
         reason = run(&transfer, call->stream->handle) ? REASON_REWRITTEN : REASON_FAILED;
         workers_give_back();

@@ -6,12 +6,19 @@
 #include "order/wait.h"
 #include "rewrite/write.h"
 
+/* So that no later kernel keeps a zeroing waiting for longer than its blocks take. The driver
+ * clamps this to the device's range. */
+enum {
+    FIRST_PRIORITY = -100
+};
+
 static CUstream stream_of(struct zeroing *zeroing)
 {
     CUstream made = NULL;
     CUstream first = NULL;
     /* If two threads make one each, the second is never used, and ends with its context. */
-    if (!zeroing->stream && driver.stream_create(&made, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS)
+    if (!zeroing->stream &&
+        !driver.stream_create_with_priority(&made, CU_STREAM_NON_BLOCKING, FIRST_PRIORITY))
         atomic_compare_exchange_strong(&zeroing->stream, &first, made);
     return zeroing->stream;
 }

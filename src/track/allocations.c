@@ -28,6 +28,7 @@ static _Atomic uint64_t escapes;
 static atomic_uint escaped;
 static atomic_uint escaped_visible;
 static atomic_uint unloads;
+static atomic_uint forks;
 static _Atomic uint64_t padding;
 
 /* The driver packs small allocations at 512 bytes and larger ones into 2 MiB pages. */
@@ -79,6 +80,7 @@ void allocations_add(const struct region *region)
     if (record && tree_insert(&records, region->begin, record)) {
         *record = (struct allocation_record){.region = *region};
         record->region.unloads = unloads;
+        record->region.forks = forks;
         tally(region, 1);
     } else {
         free(record);
@@ -137,6 +139,7 @@ void allocations_reuse(uint64_t begin, uint64_t bytes)
         record->slack += record->end - begin - bytes;
         record->end = begin + bytes;
         record->kept = false;
+        record->forks = forks;
         tally(record, 1);
     }
     track_unlock();
@@ -326,6 +329,16 @@ struct region allocations_classify_host(uint64_t address)
 void allocations_note_unload(void)
 {
     unloads++;
+}
+
+void allocations_note_fork(void)
+{
+    forks++;
+}
+
+bool allocations_forked_with(const struct region *region)
+{
+    return region->forks != forks;
 }
 
 unsigned allocations_escaped_visible(void)

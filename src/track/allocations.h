@@ -21,6 +21,7 @@ struct region {
     uint64_t slack;   /* bytes by which it was rounded up, which the program must not learn of */
     unsigned variety; /* of a block that may be kept: which calls could have made it. Otherwise 0 */
     unsigned unloads; /* of a symbol: how many modules had been unloaded when it was added */
+    unsigned forks;   /* how often the process had forked when the program got it */
     bool kept;        /* freed by the program, but not by us */
     bool padded;      /* the driver's allocation is one byte longer still */
     bool escaped;     /* its address was in a copy or a texture */
@@ -72,6 +73,12 @@ struct region allocations_classify_host(uint64_t address);
 /* Symbols' records outlive their modules, since an unload does not name its symbols. From now on
  * each is checked with the driver until it is added again. */
 void allocations_note_unload(void);
+
+/* In the parent. */
+void allocations_note_fork(void);
+
+/* Whether the process has forked since the program got this allocation. */
+bool allocations_forked_with(const struct region *region);
 
 /* The driver's own answer. */
 struct region allocations_ask_driver(uint64_t address);

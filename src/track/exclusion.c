@@ -7,12 +7,10 @@
 
 #include <limits.h>
 
-enum {
-    UNKNOWN_WORK_NS = 500000 /* how long a call of no known stream is given to return */
-};
-
 static struct exclusion *_Atomic open; /* written under the tracking lock */
-static atomic_uint endings, sleepers;
+static atomic_uint endings;
+static unsigned sleepers;  /* since the last ending */
+static atomic_uint waking; /* by that ending or an earlier one */
 static THREAD_LOCAL const struct exclusion *own;
 
 /* Of the work of two threads, each of which has a per-thread stream of its own. */
@@ -45,9 +43,10 @@ static void take_turn(const struct stream *stream)
         sleepers++;
         in_flight_end();
         track_unlock();
-        futex_wait(&endings, seen, NULL);
+        while (endings == seen)
+            futex_wait(&endings, seen, NULL);
         track_lock();
-        sleepers--;
+        waking--;
         if (weight)
             in_flight_set((uint32_t)(mark >> 32), weight);
     }
@@ -70,6 +69,8 @@ void exclusion_await(const struct stream *stream)
 
 void exclusion_begin(struct exclusion *exclusion, const struct stream *stream)
 {
+    in_flight_join();
+    spin_until_zero(&waking); /* or a loop of copies would keep them out for ever */
     take_turn(stream);
     *exclusion = (struct exclusion){open, stream};
     open = exclusion;
@@ -77,33 +78,27 @@ void exclusion_begin(struct exclusion *exclusion, const struct stream *stream)
     own = exclusion;
 }
 
-/* Work that is known to be ordered with ours may have come first, so waiting for it adds nothing.
- */
-static bool drain(unsigned id, const struct stream *stream)
+static bool may_be_ordered(const struct in_flight_slot *slot, const struct stream *stream)
 {
-    const struct in_flight_slot *slot = &in_flight_slots[id];
-    unsigned ours = id == 0 && self.id >= IN_FLIGHT_SLOTS ? self.in_flight : 0;
-    uint64_t start = clock_ns();
-    for (unsigned round = 0; (uint32_t)slot->mark != ours; round++) {
-        const struct stream *theirs = slot->stream;
-        track_lock(); /* a destroyed stream's record may be being reused */
-        bool is_known = stream_is_known(theirs);
-        bool is_ordered = are_ordered(stream, theirs);
-        track_unlock();
-        if (!is_ordered)
-            return true;
-        if (!is_known && clock_ns() - start > UNKNOWN_WORK_NS)
-            return false;
-        spin_back_off(round);
-    }
-    return true;
+    track_lock(); /* a destroyed stream's record may be being reused */
+    bool is_ordered = are_ordered(slot->stream, stream);
+    track_unlock();
+    return is_ordered;
 }
 
-bool exclusion_drain(const struct exclusion *exclusion)
+bool exclusion_drain(const struct exclusion *exclusion, uint64_t deadline)
 {
-    for (unsigned id = 0, last = in_flight_last_id; id <= last && id < IN_FLIGHT_SLOTS; id++)
-        if (id != self.id && rule(STAGED_WHOLE) && !drain(id, exclusion->stream))
-            return false;
+    for (unsigned id = 0, last = in_flight_last_id; id <= last && id < IN_FLIGHT_SLOTS; id++) {
+        const struct in_flight_slot *slot = &in_flight_slots[id];
+        unsigned ours =
+            id == self.id || (id == 0 && self.id >= IN_FLIGHT_SLOTS) ? self.in_flight : 0;
+        for (unsigned round = 0;
+             (uint32_t)slot->mark != ours && may_be_ordered(slot, exclusion->stream); round++) {
+            if (clock_ns() > deadline)
+                return false;
+            spin_back_off(round);
+        }
+    }
     return true;
 }
 
@@ -120,7 +115,10 @@ void exclusion_end(struct exclusion *exclusion)
         before->next = exclusion->next;
     }
     endings++;
+    unsigned woken = sleepers;
+    waking += woken;
+    sleepers = 0;
     track_unlock();
-    if (sleepers)
+    if (woken)
         futex_wake(&endings, INT_MAX);
 }

@@ -1,6 +1,6 @@
 /* One call that reaches the driver as several pieces of work must still be one to other threads: a
  * kernel sees all of an upload or none. So their work that is ordered with its stream waits outside
- * the driver, as it would have waited for the driver's own lock. */
+ * the driver, and for a bounded time: no exclusion lasts through a wait for the program's work. */
 #ifndef ASYNCFILL_TRACK_EXCLUSION_H
 #define ASYNCFILL_TRACK_EXCLUSION_H
 
@@ -14,11 +14,12 @@ struct exclusion {
 /* Well before the first exclusion. Until then a submission needs no fence after its mark. */
 void exclusion_announce(void);
 
-/* For a thread that has marked work for `stream` as in flight. Waits for its turn. */
+/* Waits for its turn. */
 void exclusion_begin(struct exclusion *exclusion, const struct stream *stream);
 
-/* Waits for the submissions that had begun before that. False if one may not be over. */
-bool exclusion_drain(const struct exclusion *exclusion);
+/* Waits for the submissions that had begun before that. False if one outlasts the deadline,
+ * which is by clock_ns(). */
+bool exclusion_drain(const struct exclusion *exclusion, uint64_t deadline);
 
 void exclusion_end(struct exclusion *exclusion);
 

@@ -2,6 +2,9 @@
 #include "scenario.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     BYTES = 40000
@@ -113,4 +116,38 @@ void kept_pinned_block_holds_up_no_call(void)
     volatile word *gate = gate_close(non_blocking_stream());
     MUST(cudaMemGetInfo(&(size_t){0}, &(size_t){0}));
     gate_open(gate);
+}
+
+void refused_pinned_allocation_does_not_wait(void)
+{
+    void *block = NULL;
+    cudaStream_t stream = non_blocking_stream();
+    MUST(cudaMallocHost(&block, MIB));
+    MUST(cudaFreeHost(block));
+    volatile word *gate = gate_close(stream);
+    EXPECT_EQ(cudaMallocHost(&block, (size_t)1 << 50), cudaErrorMemoryAllocation);
+    cudaGetLastError();
+    gate_open(gate);
+}
+
+void pinned_block_forgets_its_protection(void)
+{
+    void *block = NULL;
+    MUST(cudaMallocHost(&block, (size_t)2 * MIB));
+    MUST(mprotect(block, (size_t)2 * MIB, PROT_READ));
+    MUST(cudaFreeHost(block));
+    MUST(cudaMallocHost(&block, (size_t)2 * MIB));
+    *(volatile word *)block = 1;
+    MUST(cudaFreeHost(block));
+}
+
+void pinned_block_that_a_child_shares_is_really_freed(void)
+{
+    word *block = pin((size_t)2 * MIB, 0);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    EXPECT_EQ(waitpid(child, NULL, 0), child);
+    MUST(cudaFreeHost(block));
+    EXPECT_EQ(true_size(block), 0);
 }

@@ -22,6 +22,16 @@ void varying_sizes_share_blocks(void)
     }
 }
 
+void sizes_of_several_pages_come_to_share_blocks(void)
+{
+    word *block = NULL;
+    for (size_t i = 0; i < 8; i++) {
+        MUST(cudaFree(block = allocate((size_t)33 * MIB + i * MIB / 4)));
+        MUST(cudaDeviceSynchronize());
+    }
+    EXPECT_EQ(true_size(block), 36 * MIB);
+}
+
 static void note_limits(char *block, size_t bytes, char *other)
 {
     size_t size = 0;
@@ -91,7 +101,8 @@ void planned_blocks_take_no_more_than_before(void)
 {
     const size_t bytes = (size_t)66 * MIB;
     MUST(cudaMemGetInfo(&(size_t){0}, &(size_t){0}));
-    MUST(cudaFree(allocate(bytes - PAGE / 2)));
+    for (size_t i = 0; i < 6; i++)
+        MUST(cudaFree(allocate(bytes - PAGE * (i % 2 + 1) / 4 + PAGE)));
     word *block = allocate(bytes);
     EXPECT_EQ(true_size(block), bytes);
     MUST(cudaFree(block));
@@ -112,4 +123,15 @@ void rounding_stays_within_the_cap(void)
         extra += true_size(device_words(words)) - words * sizeof(word);
         EXPECT(extra <= CAP);
     }
+}
+
+/* On a device of 128 MiB. */
+void one_freed_neighbour_costs_no_memory(void)
+{
+    MUST(cudaFree(allocate((size_t)72 * MIB)));
+    MUST(cudaDeviceSynchronize());
+    word *first = allocate((size_t)65 * MIB);
+    word *second = allocate((size_t)60 * MIB);
+    MUST(cudaFree(first));
+    MUST(cudaFree(second));
 }

@@ -8,7 +8,8 @@
 
 enum {
     BYTES = 100000,
-    WORDS = BYTES / sizeof(word)
+    WORDS = BYTES / sizeof(word),
+    LONG_WORDS = 8 * WORDS
 };
 
 static void expect_round_trip(char *device, size_t bytes, size_t skew, const cudaStream_t *stream)
@@ -204,7 +205,7 @@ static pthread_t overwriter;
 
 static void *overwrite(void *unused)
 {
-    LAUNCH(store, fixture.first, .dst = buffer, .value = 1, .count = WORDS);
+    LAUNCH(store, fixture.first, .dst = buffer, .value = 1, .count = LONG_WORDS);
     return unused;
 }
 
@@ -217,13 +218,26 @@ static void start_overwriter(void)
 void snapshot_is_taken_between_kernels(void)
 {
     begin();
-    buffer = device_words(WORDS);
+    buffer = device_words(LONG_WORDS);
     word *snapshot = pageable_words(WORDS);
     warm_up_staging(BYTES);
     interrupt(LEAVING, "cuMemcpyDtoH", start_overwriter);
     MUST(DRIVER(cuMemcpyDtoH)(snapshot, (CUdeviceptr)buffer, BYTES));
     MUST(pthread_join(overwriter, NULL));
     EXPECT_EQ(snapshot[0], snapshot[WORDS - 1]);
+    end();
+}
+
+void nearly_constant_upload_is_one_piece_of_work(void)
+{
+    begin();
+    buffer = device_words(LONG_WORDS);
+    word *host = pageable_words(LONG_WORDS);
+    host[LONG_WORDS - 100] = 7;
+    interrupt(ENTERING, "cuMemcpyHtoD", start_overwriter);
+    MUST(DRIVER(cuMemcpyHtoD)((CUdeviceptr)buffer, host, LONG_WORDS * sizeof(word)));
+    MUST(pthread_join(overwriter, NULL));
+    EXPECT_EQ(download(buffer), download(buffer + LONG_WORDS - 1));
     end();
 }
 

@@ -148,3 +148,12 @@ void cheap_free_is_left_to_the_driver(void)
     MUST(cudaFree(block));
     EXPECT(neighbour && !true_size(block));
 }
+
+/* On a device of 128 MiB, where many queries fail before the zeroing runs. */
+void unfinished_zeroing_costs_no_memory(void)
+{
+    word *block = allocate((size_t)64 * MIB);
+    LAUNCH(store, non_blocking_stream(), .dst = block);
+    MUST(cudaFree(block));
+    MUST(cudaFree(allocate((size_t)100 * MIB)));
+}
