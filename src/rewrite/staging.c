@@ -93,7 +93,8 @@ enum reason staging_prepare(struct staging *staging, uint64_t bytes)
         return REASON_NO_STAGING;
     if (staging->is_ready)
         return REASON_NONE;
-    if ((staging->seen += bytes) < slot_bytes_beside(pinned) * SLOTS * WARM_UP)
+    staging->seen += bytes;
+    if (staging->seen < slot_bytes_beside(pinned) * SLOTS * WARM_UP)
         return REASON_WARMING_UP;
     exclusion_announce();
     int saved = errno;

@@ -25,11 +25,12 @@ void pinned_temporaries_do_not_mix(void)
         word *staging = pin(BYTES - i * 8, 0);
         *staging = i + 1;
         slow_work(streams[i % 3]);
-        MUST(cudaMemcpyAsync(x + i * 2048, staging, 8192, cudaMemcpyHostToDevice, streams[i % 3]));
+        MUST(cudaMemcpyAsync(x + (size_t)i * 2048, staging, 8192, cudaMemcpyHostToDevice,
+                             streams[i % 3]));
         MUST(cudaFreeHost(staging));
     }
     for (word i = 0; i < 9; i++)
-        EXPECT_EQ(download(x + i * 2048), i + 1);
+        EXPECT_EQ(download(x + (size_t)i * 2048), i + 1);
 }
 
 void pinned_free_waits(void)

@@ -69,7 +69,7 @@ static word *results;
 
 static void use_own_temporaries(word number)
 {
-    use_temporaries(streams[number], BYTES - number * 4096, results + number * 8);
+    use_temporaries(streams[number], BYTES - number * 4096, results + (size_t)number * 8);
 }
 
 void threads_share_kept_blocks(void)
