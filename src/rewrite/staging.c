@@ -35,15 +35,18 @@ struct staging {
 };
 
 struct transfer {
+    struct {
+        _Alignas(64) atomic_uint pieces; /* that are done */
+    } slot[SLOTS];
     struct chunks chunks;
     const struct staging *staging;
     uint64_t piece_bytes;
     bool populates;
+    /* Counts of chunks, in a cache line that only the calling thread touches. */
     struct {
-        _Alignas(64) atomic_uint pieces; /* that are done */
-    } slot[SLOTS];
-    /* Counts of chunks. */
-    uint64_t released, worked, submitted, moved;
+        _Alignas(64) uint64_t released;
+        uint64_t worked, submitted, moved;
+    };
 };
 
 static _Atomic uint64_t pinned; /* by every context */
