@@ -3,11 +3,12 @@ add_library(random_generator STATIC admit.c effects.c feature.c gate.c generate.
 target_include_directories(random_generator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(random_generator PUBLIC asyncfill_strict)
 
-add_library(random_worker OBJECT addresses.c capacity.c machine.c misuse.c perform.c worker.c)
+add_library(random_worker OBJECT addresses.c bulk.c capacity.c large_copies.c machine.c misuse.c
+            perform.c temporaries.c worker.c)
 target_link_libraries(random_worker PUBLIC random_generator cuda_harness)
 asyncfill_add_program(random_sim random_worker kernels_sim)
 
-add_library(random_campaign STATIC batch.c campaign.c shrink.c)
+add_library(random_campaign STATIC batch.c campaign.c shrink.c tally.c)
 target_link_libraries(random_campaign PUBLIC random_generator test_harness)
 add_dependencies(random_campaign random_sim asyncfill asyncfill_droppable)
 

@@ -9,6 +9,9 @@ static bool place_is_usable(const struct program *program, const struct program_
     unsigned memory = memory_at(program, place);
     if (!(memory & allowed) || place.first + step->count > BUFFER_WORDS)
         return false;
+    if ((step_types[step->kind].traits & LARGE) &&
+        program->buffers[place.buffer].bytes < WIDE_BYTES)
+        return false;
     if ((memory & IN_TABLES) && place.first % step_words(program, step, place))
         return false;
     if (memory == IN(PAGEABLE) && (allowed & IN(DEVICE)))
@@ -23,13 +26,17 @@ static bool place_is_usable(const struct program *program, const struct program_
            program->buffers[place.buffer].device == step->device;
 }
 
+static bool are_apart(const struct program_step *step)
+{
+    return step->dst.buffer != step->src.buffer ||
+           step->dst.first + step->count <= step->src.first ||
+           step->src.first + step->count <= step->dst.first;
+}
+
 static bool is_copy_usable(const struct program *program, const struct program_step *step)
 {
-    if (step->dst.buffer == step->src.buffer)
-        return (memory_at(program, step->dst) & IN_DEVICE) &&
-               (step->dst.first + step->count <= step->src.first ||
-                step->src.first + step->count <= step->dst.first);
-    return (memory_at(program, step->dst) | memory_at(program, step->src)) & IN_DEVICE;
+    return are_apart(step) &&
+           ((memory_at(program, step->dst) | memory_at(program, step->src)) & IN_DEVICE);
 }
 
 /* A source that cannot be read during the call may hold any address, which ends routing in the
@@ -87,6 +94,10 @@ static bool kind_admits(const struct order_model *model, const struct program_st
     case STEP_COPY:
     case STEP_COPY_ASYNC:
         return is_copy_usable(program, step) && may_have_source(model, step);
+    case STEP_HOST_COPY:
+        return are_apart(step);
+    case STEP_END_THREAD:
+        return step->thread != 0;
     case STEP_RECORD:
         return event_device(program, step->event) == step->device;
     case STEP_WAIT_EVENT:

@@ -28,11 +28,16 @@ static void add_settings(struct launch_spec *launch, const struct batch *batch)
                                            "ENGINE=auto",   "ENGINE=driver", "COPY_MAX=16",
                                            "SKIP_SYNCS=1",  "ENGINE=auto",   "MAX_SKIPS=3",
                                            "ENGINE=kernel", "CACHE_MAX=4K"};
+    static const char *const staging[] = {STAGING_SETTINGS};
     static const char *const policies[] = {"lazy", "newest", "seeded", "lazy", "seeded"};
     uint64_t index = batch->first / batch_size(batch->gpu);
     if (batch->mode != RUN_BARE) {
         launch_preload(launch, run_mode_names[batch->mode], batch->dropped_rule);
         launch_set(launch, "ASYNCFILL_%s", settings[index % 11]);
+        for (size_t i = 0; i < sizeof staging / sizeof *staging; i++)
+            launch_set(launch, "ASYNCFILL_%s", staging[i]);
+        if (index % 4 == 3)
+            launch_set(launch, "ASYNCFILL_PINNED_MAX=8K");
         launch_set(launch, "ASYNCFILL_LOG=%s", batch->mode >= RUN_SAFE ? "calls" : "quiet");
     }
     if (batch->gpu)
@@ -67,19 +72,6 @@ void batch_print(const struct batch *batch, FILE *file)
 static bool holds(const char *start, const char *end, const char *text)
 {
     return memmem(start, (size_t)(end - start), text, strlen(text));
-}
-
-static struct batch_counts count_rewrites(const char *log)
-{
-    struct batch_counts tally = {0};
-    for (const char *end; (log = strstr(log, STEPS_BEGIN)) && (end = strstr(log, STEPS_END));
-         log = end) {
-        bool routed = holds(log, end, "barrier dropped");
-        tally.programs++;
-        tally.rewritten += routed || holds(log, end, ": rewritten");
-        tally.routed += routed;
-    }
-    return tally;
 }
 
 /* The lines that are neither markers nor the library's log of calls. */
@@ -138,7 +130,7 @@ struct batch_result batch_run(const struct batch *batch, const struct batch_resu
     struct launch_spec launch = {.seconds = TIME_LIMIT_S};
     describe(&launch, batch);
     struct child child = launch_run(&launch);
-    struct batch_result outcome = {.tally = count_rewrites(child.err),
+    struct batch_result outcome = {.tally = tally_log(child.err),
                                    .results = format("%s", child.out)};
     if (child.status != 0) {
         outcome.failure = complaints(&child);

@@ -3,6 +3,7 @@
 #define TESTS_RANDOM_BATCH_H
 
 #include "system/random/program.h"
+#include "system/random/tally.h"
 
 enum run_mode {
     RUN_BARE,
@@ -24,12 +25,6 @@ struct batch {
     unsigned count;
     step_set steps;   /* those kept of each program */
     unsigned reorder; /* if not 0, the simulated driver takes another order than the batch's own */
-};
-
-struct batch_counts {
-    uint64_t programs;
-    uint64_t rewritten; /* programs with a rewrite among their own steps */
-    uint64_t routed;    /* and with a barrier dropped */
 };
 
 struct batch_result {

@@ -22,6 +22,8 @@ void call_note(const struct step_call *call, int result);
 /* Each returns false if the step is not of its kind. */
 bool perform_address(const struct step_call *call);
 bool perform_capacity(const struct step_call *call);
+bool perform_large_copy(const struct step_call *call);
 bool perform_misuse(const struct step_call *call);
+bool perform_temporary(const struct step_call *call);
 
 #endif

@@ -42,11 +42,8 @@ static void enter(struct progress *progress, const struct batch *batch,
                   const struct batch_result *outcome)
 {
     struct campaign *campaign = progress->campaign;
-    struct batch_counts *tally = &campaign->tallies[batch->mode];
     pthread_mutex_lock(&progress->lock);
-    tally->programs += outcome->tally.programs;
-    tally->rewritten += outcome->tally.rewritten;
-    tally->routed += outcome->tally.routed;
+    tally_add(&campaign->tallies[batch->mode], &outcome->tally);
     if (campaign->gpu)
         fprintf(campaign->report, "%s: %" PRIu64 " programs ran from seed %" PRIu64 "\n",
                 run_mode_names[batch->mode], outcome->tally.programs, batch->first);
@@ -81,6 +78,22 @@ static double percent(uint64_t part, uint64_t whole)
     return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
+static void print_parts(const struct campaign *campaign)
+{
+    fprintf(campaign->report, "  %-42s", "programs with a rewrite of");
+    for (enum run_mode mode = RUN_SAFE; mode < RUN_MODES; mode++)
+        fprintf(campaign->report, "%8s", run_mode_names[mode]);
+    for (enum part part = 0; part < PARTS; part++) {
+        fprintf(campaign->report, "\n  %-42s", part_types[part].label);
+        for (enum run_mode mode = RUN_SAFE; mode < RUN_MODES; mode++) {
+            const struct batch_counts *tally = &campaign->tallies[mode];
+            fprintf(campaign->report, "%7.1f%%", percent(tally->parts[part], tally->programs));
+        }
+    }
+    fputs(campaign->tallies[RUN_SAFE].had_one_core ? "\n  Staging needs a second core.\n" : "\n",
+          campaign->report);
+}
+
 static void print_tallies(const struct campaign *campaign, double seconds)
 {
     fprintf(campaign->report,
@@ -96,6 +109,7 @@ static void print_tallies(const struct campaign *campaign, double seconds)
                     percent(tally->routed, tally->programs));
         fputc('\n', campaign->report);
     }
+    print_parts(campaign);
 }
 
 void campaign_run(struct campaign *campaign)

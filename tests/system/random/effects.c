@@ -97,6 +97,9 @@ static word new_word(struct order_model *model, const struct program_step *step,
         return step->value % 256 * 0x01010101;
     case STEP_UPLOAD:
     case STEP_UPLOAD_ASYNC:
+    case STEP_LARGE_UPLOAD:
+    case STEP_LARGE_UPLOAD_ASYNC:
+    case STEP_PINNED_TEMPORARY:
     case STEP_HOST_WRITE:
         return source_word(step, i);
     default:
@@ -104,11 +107,22 @@ static word new_word(struct order_model *model, const struct program_step *step,
     }
 }
 
+static void mix_through_temporary(struct order_model *model, const struct program_step *step)
+{
+    word temporary[BUFFER_WORDS];
+    word *dst = words_of(model, step->dst);
+    for (unsigned i = 0; i < step->count; i++)
+        temporary[i] = words_of(model, step->src)[i] * 7;
+    for (unsigned i = 0; i < step->count; i++)
+        dst[i] = dst[i] * 31 + temporary[i] * 7 + step->value;
+}
+
 /* Whatever held the old address is of no more use. */
 static void forget_buffer(struct order_model *model, unsigned buffer)
 {
     const struct program *program = model->program;
-    model->contents[buffer].defined = 0;
+    model->contents[buffer] = (struct contents){
+        .defined = starts_as_zero(program, program->buffers[buffer].memory) ? ALL_WORDS : 0};
     if (model->graph.dst.buffer == buffer || model->graph.src.buffer == buffer)
         model->graph_state = GRAPH_NONE;
     for (unsigned table = 0; table < program->buffer_count; table++)
@@ -130,11 +144,16 @@ void model_compute(struct order_model *model, struct program_step *step)
     case STEP_STORE_THROUGH:
         *words_of(model, model_target(model, step->src)) = step->value;
         return;
+    case STEP_TEMPORARY:
+        mix_through_temporary(model, step);
+        return;
     case STEP_HOST_FUNCTION:
         host_function_effect(step, words_of(model, step->dst));
         return;
     case STEP_DOWNLOAD:
     case STEP_DOWNLOAD_ASYNC:
+    case STEP_LARGE_DOWNLOAD:
+    case STEP_LARGE_DOWNLOAD_ASYNC:
     case STEP_HOST_READ:
         step->seen = checksum(words_of(model, step->src), step->count);
         return;

@@ -15,7 +15,7 @@ bool batch_has_pools(uint64_t seed);
 /* How many devices it has. With one, the library need not ask for the current context. */
 int batch_devices(uint64_t seed);
 
-unsigned choose_features(uint64_t *random, uint64_t seed, bool gpu);
+feature_set choose_features(uint64_t *random, uint64_t seed, bool gpu);
 
 /* SplitMix64. */
 static inline unsigned below(uint64_t *random, unsigned limit)

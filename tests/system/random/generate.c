@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum {
+    WIDE_BUFFERS = 2,
     STEPS_MIN = 16,
     TRIES_MAX = 200,
     TRIES_FOR_SENSITIVE = 16
@@ -20,7 +21,10 @@ static void add_buffer(struct program *program, uint64_t *random, enum memory me
     buffer->memory = memory;
     buffer->device = movable ? program->buffer_count % DEVICES_MAX : 0;
     buffer->bytes = sizes[memory == MEMORY_DEVICE ? below(random, 3) : 0];
-    buffer->pitched = buffer->bytes > sizes[0] && below(random, 4) == 0;
+    if ((program->features & WITH_LARGE_COPIES) &&
+        (memory == MEMORY_POOL || program->buffer_count <= WIDE_BUFFERS))
+        buffer->bytes = WIDE_BYTES;
+    buffer->pitched = memory == MEMORY_DEVICE && buffer->bytes > sizes[0] && below(random, 4) == 0;
 }
 
 static void choose_buffers(struct program *program, uint64_t *random)
@@ -42,6 +46,8 @@ static void choose_buffers(struct program *program, uint64_t *random)
     if (program->features & WITH_SYMBOL)
         add_buffer(program, random, MEMORY_SYMBOL);
     if (program->features & (WITH_HOST_WORK | WITH_HMM))
+        add_buffer(program, random, MEMORY_PAGEABLE);
+    for (unsigned i = 0; i < 2 && (program->features & WITH_HOST_COPIES); i++)
         add_buffer(program, random, MEMORY_PAGEABLE);
     if (program->features & WITH_POOL)
         add_buffer(program, random, MEMORY_POOL);
@@ -86,7 +92,7 @@ static enum step_kind choose_kind(struct generator *generator)
 
 static unsigned choose_stream(struct generator *generator)
 {
-    unsigned features = generator->program->features;
+    feature_set features = generator->program->features;
     unsigned stream = below(&generator->random, STREAM_COUNT);
     if (stream == STREAM_PER_THREAD && !(features & WITH_PER_THREAD))
         stream = STREAM_BLOCKING;
@@ -153,6 +159,8 @@ static struct program_step propose(struct generator *generator)
         step.src = choose_place(generator, type->src_memory, step.count);
     if ((type->traits & BLOCKING) && below(random, 2))
         aim_at_target(generator, &step);
+    if (type->traits & LARGE)
+        step.dst.first = step.src.first = 0;
     if (step.kind == STEP_PUBLISH_HALF)
         choose_half(generator, &step);
     step.value = 1 + below(random, 999);
@@ -187,7 +195,9 @@ static void add_step(struct generator *generator)
 {
     struct program *program = generator->program;
     uint64_t *random = &generator->random;
-    if ((program->features & WITH_THREADS) && below(random, 5) == 0)
+    bool has_ended =
+        program->step_count && program->steps[program->step_count - 1].kind == STEP_END_THREAD;
+    if ((program->features & WITH_THREADS) && (has_ended || below(random, 5) == 0))
         generator->thread = below(random, THREADS_MAX);
     if ((program->features & WITH_DEVICES) && below(random, 4) == 0)
         generator->device = below(random, DEVICES_MAX);

@@ -1,5 +1,7 @@
 #include "system/random/machine.h"
 
+#include "system/random/bulk.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,7 +21,8 @@ void use_device(unsigned device)
 
 word *machine_words(const struct executor *machine, struct operand place)
 {
-    size_t unused = machine->program->buffers[place.buffer].bytes - BUFFER_BYTES;
+    size_t unused = machine->program->buffers[place.buffer].bytes + machine->growth[place.buffer] -
+                    BUFFER_BYTES;
     return (word *)((char *)machine->allocations[place.buffer] + unused) + place.first;
 }
 
@@ -109,12 +112,30 @@ static void release(const struct buffer_spec *buffer, void *memory, cudaStream_t
         MUST(cudaFree(memory));
 }
 
+/* Little, so that one block could serve several of the sizes. */
+static unsigned growth_of(const struct buffer_spec *buffer, const struct program_step *step)
+{
+    if (step->form % 2 || is_from_malloc(buffer))
+        return 0;
+    return buffer->pitched ? step->value % 4 * PITCH : step->value % 100 * (unsigned)sizeof(word);
+}
+
+static void forget_bulk(struct executor *machine, unsigned index)
+{
+    free(machine->bulks[index]);
+    machine->bulks[index] = NULL;
+}
+
 void machine_reallocate(struct executor *machine, const struct program_step *step)
 {
-    const struct buffer_spec *buffer = &machine->program->buffers[step->dst.buffer];
+    unsigned index = step->dst.buffer;
+    struct buffer_spec buffer = machine->program->buffers[index];
     cudaStream_t stream = machine_stream(machine, step);
-    release(buffer, machine->allocations[step->dst.buffer], stream);
-    machine->allocations[step->dst.buffer] = allocate(machine, buffer, stream);
+    release(&buffer, machine->allocations[index], stream);
+    forget_bulk(machine, index);
+    machine->growth[index] = growth_of(&buffer, step);
+    buffer.bytes += machine->growth[index];
+    machine->allocations[index] = allocate(machine, &buffer, stream);
 }
 
 static void wait_for_devices(const struct program *program)
@@ -170,6 +191,14 @@ void machine_start(struct executor *machine)
     wait_for_devices(program);
 }
 
+static void free_large_copies(struct executor *machine)
+{
+    for (unsigned index = 0; index < BUFFERS_MAX; index++)
+        forget_bulk(machine, index);
+    for (unsigned i = 0; i < STEPS_MAX; i++)
+        free(machine->pending[i].large_source);
+}
+
 void machine_reset(struct executor *machine)
 {
     const struct program *program = machine->program;
@@ -179,6 +208,7 @@ void machine_reset(struct executor *machine)
     for (unsigned index = 0; index < program->buffer_count; index++)
         if (is_from_malloc(&program->buffers[index]))
             free(machine->allocations[index]);
+    free_large_copies(machine);
     *machine = (struct executor){.program = program, .codes = machine->codes};
     instruments_start();
     machine_start(machine);
@@ -198,6 +228,16 @@ static void check_buffer(const struct executor *machine, unsigned index)
     }
 }
 
+static void check_bulk(const struct executor *machine, unsigned index)
+{
+    unsigned char found[BULK_BYTES];
+    if (!machine->bulks[index])
+        return;
+    const char *end = (char *)machine_words(machine, (struct operand){index, 0});
+    MUST(cudaMemcpy(found, end - BULK_BYTES, BULK_BYTES, cudaMemcpyDeviceToHost));
+    bulk_check(machine->bulks[index], 0, found, BULK_BYTES);
+}
+
 static void finish_step(const struct pending *pending)
 {
     bool nothing_waited_for_the_gate = !pending->gate || pending->gate[1];
@@ -214,11 +254,13 @@ void machine_finish(struct executor *machine)
     for (unsigned index = 0; index < program->buffer_count; index++) {
         use_device(program->buffers[index].device);
         check_buffer(machine, index);
+        check_bulk(machine, index);
         release(&program->buffers[index], machine->allocations[index], NULL);
     }
     /* After the downloads, since a synchronise may be skipped on request. */
     for (unsigned i = 0; i < program->step_count; i++)
         finish_step(&machine->pending[i]);
+    free_large_copies(machine);
     for (unsigned device = 0; device < DEVICES_MAX; device++)
         for (unsigned stream = 0; stream < STREAM_COUNT; stream++)
             if (machine->streams[device][stream])

@@ -13,11 +13,14 @@ struct pending {
     word source[BUFFER_WORDS];
     volatile word *gate;
     void *block;
+    void *large_source; /* from malloc */
 };
 
 struct executor {
     const struct program *program;
     void *allocations[BUFFERS_MAX];
+    unsigned growth[BUFFERS_MAX];    /* bytes by which each is longer than at first */
+    struct bulk *bulks[BUFFERS_MAX]; /* made by the first large copy */
     cudaStream_t streams[DEVICES_MAX][STREAM_COUNT];
     cudaEvent_t events[EVENTS];
     cudaStream_t capturing;

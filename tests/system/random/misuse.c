@@ -35,16 +35,13 @@ static int share(const struct step_call *call)
     void *memory = call->machine->allocations[call->step->dst.buffer];
     cudaIpcMemHandle_t handle;
     unsigned long long id = 0;
-    switch (call->step->form % 3) {
-    case 0:
-        return (int)cudaIpcGetMemHandle(&handle, memory);
-    case 1:
-        return (int)DRIVER(cuPointerSetAttribute)(&(unsigned){1}, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,
-                                                  (CUdeviceptr)memory);
-    default:
+    if (!step_shares(call->step))
         return (int)DRIVER(cuPointerGetAttribute)(&id, CU_POINTER_ATTRIBUTE_BUFFER_ID,
                                                   (CUdeviceptr)memory);
-    }
+    if (call->step->form % 2)
+        return (int)cudaIpcGetMemHandle(&handle, memory);
+    return (int)DRIVER(cuPointerSetAttribute)(&(unsigned){1}, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,
+                                              (CUdeviceptr)memory);
 }
 
 static int launch_wrongly(const struct step_call *call)

@@ -46,6 +46,7 @@ static void hold_the_host(struct order_model *model, const struct program_step *
     unsigned src = type->src_memory ? backing_at(model->program, step->src) : 0;
     switch (step->kind) {
     case STEP_UPLOAD:
+    case STEP_LARGE_UPLOAD:
     case STEP_PUBLISH:
     case STEP_PUBLISH_HALF:
         /* Only the source has been dealt with: the write may still be on its way. */
@@ -60,12 +61,22 @@ static void hold_the_host(struct order_model *model, const struct program_step *
         return;
     case STEP_COPY:
     case STEP_SEND:
-        if ((dst | src) & IN_PINNED)
+    case STEP_HOST_COPY:
+        if ((dst | src) & (IN_PINNED | IN(PAGEABLE)))
             model->actual.host |= at.actual | at.self;
         return;
     case STEP_DOWNLOAD:
     case STEP_DOWNLOAD_ASYNC:
+    case STEP_LARGE_DOWNLOAD:
+    case STEP_LARGE_DOWNLOAD_ASYNC:
         wait_openly(model, at.actual | at.self);
+        return;
+    case STEP_TEMPORARY:
+    case STEP_PINNED_TEMPORARY:
+        /* On a GPU, a program synchronises the stream and leaves nothing to the pinned free. */
+        wait_openly(model, step->kind == STEP_PINNED_TEMPORARY && model->program->for_gpu
+                               ? at.actual | at.self
+                               : model->actual.devices[step->device].all);
         return;
     default:
         return;
@@ -127,10 +138,6 @@ static void note_capacity(struct order_model *model, const struct program_step *
     case STEP_USE_POOL:
         model->pool_streams |= stream;
         return;
-    case STEP_REMAKE_STREAM:
-        if (model->pool_streams & stream)
-            model->pool_streams |= 1U << ORDER_STREAMS; /* one that no step can name */
-        return;
     case STEP_TRIM_BY_DEVICE:
     case STEP_TRIM_BY_STREAM:
         model->pool_streams = 0;
@@ -138,6 +145,22 @@ static void note_capacity(struct order_model *model, const struct program_step *
     default:
         return;
     }
+}
+
+static void end_stream(struct order_model *model, const struct program_step *step)
+{
+    *order_stream(&model->actual, step) = 0;
+    *order_stream(&model->plain, step) = 0;
+    if (model->pool_streams >> order_stream_index(step) & 1)
+        model->pool_streams |= 1U << ORDER_STREAMS; /* one that no step can name */
+}
+
+/* The work in its per-thread streams goes on, and the next thread in its place has new ones. */
+static void end_thread(struct order_model *model, const struct program_step *step)
+{
+    struct program_step own = {.thread = step->thread, .stream = STREAM_PER_THREAD};
+    for (; own.device < DEVICES_MAX; own.device++)
+        end_stream(model, &own);
 }
 
 /* Places a step that touches no memory. False if it is not one of those. */
@@ -170,8 +193,10 @@ static bool place_control(struct order_model *model, struct program_step *step, 
         wait_openly(model, model->actual.devices[step->device].all);
         return true;
     case STEP_REMAKE_STREAM:
-        *order_stream(&model->actual, step) = 0;
-        *order_stream(&model->plain, step) = 0;
+        end_stream(model, step);
+        return true;
+    case STEP_END_THREAD:
+        end_thread(model, step);
         return true;
     case STEP_CAPTURE_BEGIN:
         model->graph = *step;
@@ -250,7 +275,7 @@ static bool force_orders(const struct order_model *model, const struct program_s
 static bool reads_what_it_writes(const struct program_step *step)
 {
     return step->kind == STEP_MIX || step->kind == STEP_GRAPH_LAUNCH ||
-           step->kind == STEP_HOST_FUNCTION;
+           step->kind == STEP_HOST_FUNCTION || step->kind == STEP_TEMPORARY;
 }
 
 /* Enters an access, and returns the steps that it conflicts with. */

@@ -189,6 +189,7 @@ static bool perform_transfer(const struct step_call *call)
     case STEP_HOST_WRITE:
         fill_source(step, call->dst);
         return true;
+    case STEP_HOST_COPY:
     case STEP_COPY:
     case STEP_SEND:
         MUST(cudaMemcpy(call->dst, call->src, call->bytes, cudaMemcpyDefault));
@@ -268,6 +269,8 @@ static void perform_control(const struct step_call *call)
     case STEP_PAUSE:
         let_time_pass();
         break;
+    case STEP_END_THREAD:
+        break; /* whoever started the thread ends it */
     case STEP_DLOPEN:
         MUST(dlclose(dlopen(LIBC_SO, RTLD_NOW)));
         break;
@@ -289,7 +292,8 @@ void machine_perform(struct executor *machine, const struct program_step *step)
         .src = machine_words(machine, step->src),
         .bytes = step_words(machine->program, step, step->dst) * sizeof(word),
     };
-    if (perform_address(&call) || perform_capacity(&call) || perform_misuse(&call))
+    if (perform_address(&call) || perform_capacity(&call) || perform_misuse(&call) ||
+        perform_large_copy(&call) || perform_temporary(&call))
         return;
     if (type->traits & KERNEL)
         perform_kernel(&call);

@@ -1,7 +1,7 @@
 #include "system/random/program.h"
 
 const struct step_type step_types[STEP_KINDS] = {
-#define STEP(id, ...) {__VA_ARGS__},
+#define STEP(id, name, weight, feature, ...) {name, feature, weight, __VA_ARGS__},
 #include "system/random/steps.def"
 #undef STEP
 };
@@ -38,6 +38,11 @@ unsigned step_words(const struct program *program, const struct program_step *st
                                                                                       : step->count;
 }
 
+bool step_shares(const struct program_step *step)
+{
+    return step->kind == STEP_SHARE && step->form % 3 != 2;
+}
+
 unsigned row_width(const struct program_step *step)
 {
     return 1 + step->form % (ROW_WORDS - 1);
@@ -51,6 +56,11 @@ unsigned event_device(const struct program *program, unsigned event)
 bool stream_blocks(unsigned stream)
 {
     return stream < STREAM_NON_BLOCKING || stream >= STREAM_PER_THREAD;
+}
+
+bool starts_as_zero(const struct program *program, enum memory memory)
+{
+    return !program->for_gpu && (memory == MEMORY_DEVICE || memory == MEMORY_PINNED);
 }
 
 enum memory backing(enum memory memory)

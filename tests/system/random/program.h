@@ -10,7 +10,8 @@ enum {
     STEPS_MAX = 64,
     BUFFERS_MAX = 8,
     BUFFER_WORDS = VARIABLE_WORDS,
-    ROW_WORDS = 4, /* the pitch of a 2D memset */
+    ROW_WORDS = 4,         /* the pitch of a 2D memset */
+    WIDE_BYTES = 48 << 10, /* of an allocation with room for large copies */
     DEVICES_MAX = 2,
     THREADS_MAX = 3,
     EVENTS = 4
@@ -26,41 +27,46 @@ enum contract {
     CONTRACT_FORCE
 };
 
-enum feature {
-    WITH_STREAMS = 1 << 0,
-    WITH_NON_BLOCKING = 1 << 1,
-    WITH_EVENTS = 1 << 2,
-    WITH_FREES = 1 << 3,
-    WITH_HEAP = 1 << 4,
-    WITH_SYMBOL = 1 << 5,
-    WITH_VISIBLE = 1 << 6,
-    WITH_POOL = 1 << 7,
-    WITH_HOST_WORK = 1 << 8,
-    WITH_GRAPHS = 1 << 9,
-    WITH_GATES = 1 << 10,
-    WITH_INVALID = 1 << 11,
-    WITH_THREADS = 1 << 12,  /* steps pass from thread to thread */
-    WITH_REPLICAS = 1 << 13, /* several threads each run a copy of the program at once */
-    WITH_DEVICES = 1 << 14,
-    WITH_RESET = 1 << 15,
-    WITH_SHARING = 1 << 16,
-    WITH_HMM = 1 << 17,
-    WITH_PER_THREAD = 1 << 18,
-    WITH_HOST_ADDRESSES = 1 << 19, /* in the table */
-    WITH_FULL_DEVICE = 1 << 20,
-    WITH_MEMORY_INFO = 1 << 21,
-    WITH_SHARING_FREED = 1 << 22,
-    WITH_TRIMS = 1 << 23,          /* the pool holds only temporaries */
-    WITH_UNREAD_SOURCES = 1 << 24, /* copies that may carry an address unseen */
-    /* How addresses reach the table. A program has one way, since any that is noticed hides the
-     * rest. */
-    BY_UPLOAD = 1 << 25,
-    BY_HALVES = 1 << 26,
-    BY_STREAM = 1 << 27,
-    BY_HOST = 1 << 28, /* this and the next two pass through host memory */
-    BY_FUNCTION = 1 << 29,
-    BY_DOWNLOAD = 1 << 30
-};
+/* Features, a bit for each. There are too many for an enum. */
+typedef uint64_t feature_set;
+
+#define FEATURE(bit) ((feature_set)1 << (bit))
+#define WITH_STREAMS FEATURE(0)
+#define WITH_NON_BLOCKING FEATURE(1)
+#define WITH_EVENTS FEATURE(2)
+#define WITH_FREES FEATURE(3)
+#define WITH_HEAP FEATURE(4)
+#define WITH_SYMBOL FEATURE(5)
+#define WITH_VISIBLE FEATURE(6)
+#define WITH_POOL FEATURE(7)
+#define WITH_HOST_WORK FEATURE(8)
+#define WITH_GRAPHS FEATURE(9)
+#define WITH_GATES FEATURE(10)
+#define WITH_INVALID FEATURE(11)
+#define WITH_THREADS FEATURE(12)  /* steps pass from thread to thread */
+#define WITH_REPLICAS FEATURE(13) /* several threads each run a copy of the program at once */
+#define WITH_DEVICES FEATURE(14)
+#define WITH_RESET FEATURE(15)
+#define WITH_SHARING FEATURE(16)
+#define WITH_HMM FEATURE(17)
+#define WITH_PER_THREAD FEATURE(18)
+#define WITH_HOST_ADDRESSES FEATURE(19) /* in the table */
+#define WITH_FULL_DEVICE FEATURE(20)
+#define WITH_MEMORY_INFO FEATURE(21)
+#define WITH_SHARING_FREED FEATURE(22)
+#define WITH_TRIMS FEATURE(23)          /* the pool holds only temporaries */
+#define WITH_UNREAD_SOURCES FEATURE(24) /* copies that may carry an address unseen */
+#define WITH_LARGE_COPIES FEATURE(25)
+#define WITH_HOST_COPIES FEATURE(26)
+#define WITH_PINNED_FREES FEATURE(27)
+/* How addresses reach the table. A program has one way, since any that is noticed hides the rest.
+ */
+#define BY_UPLOAD FEATURE(28)
+#define BY_HALVES FEATURE(29)
+#define BY_STREAM FEATURE(30)
+#define BY_HOST FEATURE(31) /* this and the next two pass through host memory */
+#define BY_FUNCTION FEATURE(32)
+#define BY_DOWNLOAD FEATURE(33)
 
 #define BY_STAGING (BY_HOST | BY_FUNCTION | BY_DOWNLOAD)
 #define BY_ANY_WAY (BY_UPLOAD | BY_HALVES | BY_STREAM | BY_STAGING)
@@ -113,7 +119,10 @@ enum step_trait {
     INERT = 1 << 11,       /* neither submits, nor touches what it names */
     ALLOCATES = 1 << 12,   /* may not run on a full device */
     FREES = 1 << 13,       /* a block of its own, which waits for the device */
-    OPAQUE = 1 << 14       /* for all that the call shows, it may write any host memory later */
+    OPAQUE = 1 << 14,      /* for all that the call shows, it may write any host memory later */
+    /* Covers a buffer's first words and thousands of the bytes before them. The model need not know
+     * those bytes, since any two such steps also meet in the first word. */
+    LARGE = 1 << 15
 };
 
 enum step_kind {
@@ -125,7 +134,8 @@ enum step_kind {
 
 struct step_type {
     const char *name;
-    unsigned weight, feature, dst_memory, src_memory, traits;
+    feature_set feature;
+    unsigned weight, dst_memory, src_memory, traits;
 };
 
 extern const struct step_type step_types[STEP_KINDS];
@@ -150,7 +160,7 @@ struct program_step {
 struct buffer_spec {
     enum memory memory;
     unsigned device;
-    unsigned bytes; /* of the allocation, whose last words are the ones in use */
+    unsigned bytes; /* of the allocation, whose last words are the ones in use. It may grow */
     bool pitched;
 };
 
@@ -163,7 +173,7 @@ struct program {
     bool for_gpu;
     uint64_t seed;
     enum contract contract;
-    unsigned features;
+    feature_set features;
     unsigned buffer_count, step_count;
     struct buffer_spec buffers[BUFFERS_MAX];
     struct program_step steps[STEPS_MAX];
@@ -177,9 +187,14 @@ word checksum(const volatile word *words, unsigned count);
 void host_function_effect(const struct program_step *step, volatile word *dst);
 unsigned step_words(const struct program *program, const struct program_step *step,
                     struct operand place);
+bool step_shares(const struct program_step *step); /* rather than asks for an ID */
 unsigned row_width(const struct program_step *step);
 unsigned event_device(const struct program *program, unsigned event);
 bool stream_blocks(unsigned stream);
+
+/* Whether a new allocation is known to be zero. No driver promises it, so only on the simulated
+ * one. */
+bool starts_as_zero(const struct program *program, enum memory memory);
 
 /* What a table is made of; any other memory is made of itself. */
 enum memory backing(enum memory memory);

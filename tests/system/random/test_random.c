@@ -8,8 +8,18 @@
 enum {
     PROGRAMS = 10000,
     GPU_PROGRAMS = 5000,
+    RAREST_PART = 1000, /* one program in so many */
     SHORT_PROGRAM = 10
 };
+
+static void expect_every_part(const struct batch_counts *tally, enum run_mode mode)
+{
+    for (enum part part = 0; part < PARTS; part++)
+        ck_assert_msg(tally->parts[part] > tally->programs / RAREST_PART ||
+                          (part_types[part].is_staged && tally->had_one_core),
+                      "%s: only %llu programs with a rewrite of %s", run_mode_names[mode],
+                      (unsigned long long)tally->parts[part], part_types[part].label);
+}
 
 START_TEST(programs_agree_in_every_mode)
 {
@@ -23,6 +33,8 @@ START_TEST(programs_agree_in_every_mode)
         const struct batch_counts *tally = &campaign.tallies[mode];
         ck_assert_uint_gt(tally->programs, count / 5);
         ck_assert_uint_gt(tally->rewritten, tally->programs * 3 / 4);
+        if (mode == RUN_SAFE || test_stride() == 1)
+            expect_every_part(tally, mode);
         if (mode == RUN_SAFE)
             ck_assert_uint_eq(tally->routed, 0);
         else
@@ -31,8 +43,9 @@ START_TEST(programs_agree_in_every_mode)
 }
 
 static const char *const rules[] = {
-    "NON_BLOCKING_PAYS", "VISIBLE_MEMORY", "ROUTE_KERNEL_ORDER", "ROUTE_UNREAD_SOURCE",
-    "ROUTE_OLD_MARKERS", "KEPT_REFUSED",   "SYNC_TRIMS_POOLS"};
+    "NON_BLOCKING_PAYS",   "VISIBLE_MEMORY",    "ROUTE_KERNEL_ORDER",
+    "ROUTE_UNREAD_SOURCE", "ROUTE_OLD_MARKERS", "KEPT_REFUSED",
+    "SYNC_TRIMS_POOLS",    "STAGED_CHECKED",    "FREE_WAITS"};
 
 START_TEST(dropped_rule_is_found_and_shrunk)
 {
@@ -57,8 +70,8 @@ START_TEST(dropped_rule_is_found_and_shrunk)
 
 static bool is_for_gpu(enum step_kind kind)
 {
-    unsigned features = step_types[kind].feature;
-    return !features || features & ~(unsigned)(WITH_FULL_DEVICE | WITH_MEMORY_INFO | WITH_GATES);
+    feature_set features = step_types[kind].feature;
+    return !features || features & ~(WITH_FULL_DEVICE | WITH_MEMORY_INFO | WITH_GATES);
 }
 
 START_TEST(every_kind_of_step_is_written)

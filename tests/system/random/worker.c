@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum {
+    STAGING_WARM_UP = 256 << 10,
     GPU_READBACKS = 300,
     SIM_READBACKS = 80 /* the simulated device is lazy, so the library polls each to its limit */
 };
@@ -43,6 +44,29 @@ static void hand_over(struct helper *helper, struct executor *machine,
     helper->step = step;
     MUST(sem_post(&helper->start));
     MUST(step ? sem_wait(&helper->done) : pthread_join(helper->thread, NULL));
+    if (!step)
+        *helper = (struct helper){0};
+}
+
+static bool has_shared; /* programs that share have no replicas */
+
+static void take_step(struct executor *machine, struct helper *helpers,
+                      const struct program_step *step)
+{
+    if (step->kind == STEP_HOST_COPY && !(machine->program->features & WITH_REPLICAS))
+        fputs(MARK_HOST_COPY, stderr);
+    if (step->thread == 0)
+        machine_perform(machine, step);
+    else
+        hand_over(&helpers[step->thread], machine, step);
+    if (step->kind == STEP_END_THREAD) {
+        hand_over(&helpers[step->thread], machine, NULL);
+        fputs(MARK_THREAD_ENDED, stderr);
+    }
+    if (step_shares(step)) {
+        has_shared = true;
+        fputs(MARK_SHARED, stderr);
+    }
 }
 
 static word run(const struct program *program, bool marks_steps)
@@ -51,14 +75,9 @@ static word run(const struct program *program, bool marks_steps)
     struct helper helpers[THREADS_MAX] = {0};
     machine_start(&machine);
     if (marks_steps)
-        fputs(STEPS_BEGIN, stderr);
-    for (const struct program_step *step = program->steps;
-         step < program->steps + program->step_count; step++) {
-        if (step->thread == 0)
-            machine_perform(&machine, step);
-        else
-            hand_over(&helpers[step->thread], &machine, step);
-    }
+        fputs(has_shared ? STEPS_BEGIN MARK_SHARED : STEPS_BEGIN, stderr);
+    for (unsigned i = 0; i < program->step_count; i++)
+        take_step(&machine, helpers, &program->steps[i]);
     if (marks_steps)
         fputs(STEPS_END, stderr);
     machine_finish(&machine);
@@ -98,6 +117,16 @@ static void warm_up_readbacks(word count)
     }
 }
 
+/* The library pins its staging only after several times its size has been copied. */
+static void warm_up_staging(void)
+{
+    static unsigned char host[STAGING_WARM_UP];
+    void *memory = NULL;
+    MUST(cudaMalloc(&memory, sizeof host));
+    MUST(cudaMemcpy(host, memory, sizeof host, cudaMemcpyDeviceToHost));
+    MUST(cudaFree(memory));
+}
+
 /* A load waits for running kernels, so no program may be left to cause one. */
 static void start_devices(int count)
 {
@@ -124,6 +153,8 @@ int main(int argc, char **argv)
     start_devices(gpu ? 1 : batch_devices(first));
     if (first / batch_size(gpu) % 2 == 0)
         warm_up_readbacks(gpu ? GPU_READBACKS : SIM_READBACKS);
+    if (first / batch_size(gpu) % 3 != 2)
+        warm_up_staging();
 
     for (uint64_t i = 0; i < count; i++) {
         struct program program;

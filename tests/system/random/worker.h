@@ -18,4 +18,13 @@
 #define STEPS_BEGIN "[steps]\n"
 #define STEPS_END "[end]\n"
 
+/* Among those steps: memory has been shared, by this program or an earlier one; a thread has ended;
+ * the next call is a copy between host buffers. */
+#define MARK_SHARED "[shared]\n"
+#define MARK_THREAD_ENDED "[thread ended]\n"
+#define MARK_HOST_COPY "[host copy]\n"
+
+/* With these settings the large copies are staged, and go round the ring. */
+#define STAGING_SETTINGS "STAGING_FROM=4K", "STAGING_MAX=32K", "STAGING_THREADS=3"
+
 #endif
