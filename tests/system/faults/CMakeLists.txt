@@ -3,11 +3,14 @@
 asyncfill_add_preload(asyncfill_failing asyncfill_droppable failing_host.c)
 set_target_properties(asyncfill_failing PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_options(asyncfill_failing PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap)
+target_link_options(asyncfill_failing PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap
+                    LINKER:--wrap=pthread_attr_init)
 
 # The suite chooses the driver through LD_LIBRARY_PATH.
-add_executable(faults_program program/failing.c program/interleaving.c program/main.c
-               program/process.c program/races.c program/shadow.c program/soak.c program/stress.c
+add_executable(faults_program program/cores.c program/failing.c program/interleaving.c
+               program/kept_waits.c program/large.c program/main.c program/process.c program/races.c
+               program/shadow.c program/soak.c program/stress.c program/stress_staged.c
                program/sweep.c program/workloads.c)
 set_target_properties(faults_program PROPERTIES SKIP_BUILD_RPATH ON ENABLE_EXPORTS ON
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

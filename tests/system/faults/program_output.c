@@ -17,6 +17,10 @@ struct child run_program(struct faults_run run)
         .libraries = {run.driver ? run.driver : SIM_DRIVER},
         .seconds = RUN_SECONDS};
     memcpy(launch.variables, run.variables, sizeof run.variables);
+    if (strstr(run.workload ? run.workload : run.command, "staged")) {
+        launch_set(&launch, "ASYNCFILL_STAGING_FROM=4K");
+        launch_set(&launch, "ASYNCFILL_STAGING_MAX=32K");
+    }
     if (run.records)
         launch_set(&launch, "ASYNCFILL_OUTPUT=record");
     return run_to_success(&launch);

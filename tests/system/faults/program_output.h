@@ -11,9 +11,9 @@ enum {
 };
 
 struct faults_run {
-    const char *command, *workload;
-    const char *library; /* the default is the real one */
-    const char *driver;  /* its folder; the default is the newest's */
+    const char *command, *workload; /* with "staged" in either, copies from 4 KiB are */
+    const char *library;            /* the default is the real one */
+    const char *driver;             /* its folder; the default is the newest's */
     bool records;
     const char *variables[VARIABLES_MAX];
 };

@@ -37,6 +37,10 @@ START_TEST(each_host_allocation_may_fail)
     ASSERT_HOLDS(failed, "at malloc");
     ASSERT_HOLDS(failed, "at calloc");
     ck_assert(!run.records || strstr(failed, "at mmap"));
+    if (strstr(workloads[_i % workload_count].name, "staged")) {
+        ASSERT_HOLDS(failed, "at mmap");
+        ASSERT_HOLDS(failed, "at pthread_create");
+    }
 }
 
 START_TEST(each_kernel_may_fault)

@@ -33,6 +33,33 @@ START_TEST(exit_among_threads_does_not_hang)
     ck_assert_ptr_null(strstr(run_program(awkward("exit", _i)).err, "failed"));
 }
 
+static void run_staged(const char *command, int variant)
+{
+    struct child child = run_program(awkward(command, variant));
+    ck_assert_ptr_null(strstr(child.err, "failed"));
+    ck_assert_int_gt(summary_rewritten(child.err, "downloads"), 0);
+}
+
+START_TEST(child_forked_among_staged_copies_does_not_hang)
+{
+    run_staged("fork-staged", _i);
+}
+
+START_TEST(exit_among_staged_copies_does_not_hang)
+{
+    run_staged("exit-staged", _i);
+}
+
+START_TEST(reset_leaves_staged_copies_on_another_device_alone)
+{
+    run_staged("reset-staged", _i);
+}
+
+START_TEST(staging_goes_on_after_a_fork_and_a_reset)
+{
+    run_staged("end-staged", _i);
+}
+
 START_TEST(fault_that_no_call_returned_is_reported_at_exit)
 {
     struct child child = run_program(awkward("exit-faulted", _i));
@@ -55,6 +82,10 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, exec_leaves_the_next_program_a_fresh_start, 0, 2);
     tcase_add_loop_test(tests, child_forked_among_threads_does_not_hang, 0, FORK_VARIANTS);
     tcase_add_loop_test(tests, exit_among_threads_does_not_hang, 0, 20);
+    tcase_add_loop_test(tests, child_forked_among_staged_copies_does_not_hang, 0, FORK_VARIANTS);
+    tcase_add_loop_test(tests, exit_among_staged_copies_does_not_hang, 0, 20);
+    tcase_add_loop_test(tests, reset_leaves_staged_copies_on_another_device_alone, 0, 2);
+    tcase_add_loop_test(tests, staging_goes_on_after_a_fork_and_a_reset, 0, 2);
     tcase_add_loop_test(tests, fault_that_no_call_returned_is_reported_at_exit, 0, 2);
     tcase_add_loop_test(tests, old_driver_gives_the_same_results, 0, 2 * workload_count);
     return suite;

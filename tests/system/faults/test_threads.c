@@ -14,6 +14,7 @@ static const char *const races[] = {
     "stream_ends",    "context_ends",         "device_is_reset",         "device_is_released",
     "capture_begins", "device_changes_hands", "launches_race_a_barrier", "launches_race_a_wait",
     "result_is_read"};
+static const char *const staged_races[] = {"staged_beside_a_reset", "staged_copy_is_whole"};
 
 START_TEST(thirty_two_threads_get_their_results)
 {
@@ -28,6 +29,22 @@ START_TEST(thirty_two_threads_get_their_results)
     if (mode < REWRITING_MODES)
         ck_assert_int_gt(
             summary_rewritten(child.err, "uploads") + summary_rewritten(child.err, "memsets"), 0);
+}
+
+START_TEST(threads_share_the_staging_and_the_caches)
+{
+    char seed[32];
+    snprintf(seed, sizeof seed, "SIM_SEED=%d", _i);
+    struct child child = run_program((struct faults_run){
+        .command = "stress-staged",
+        .records = _i == 0,
+        .variables = {modes[_i % REWRITING_MODES], seed,
+                      _i % 2 ? "SIM_POLICY=seeded" : "SIM_LATE_SOURCE=1",
+                      _i % 2 ? "ASYNCFILL_PINNED_MAX=16K" : "ASYNCFILL_CACHE_MAX=64K"}});
+    static const char *const kinds[] = {"uploads", "downloads", "frees", "allocations",
+                                        "pinning calls"};
+    for (int i = 0; i < COUNT(kinds); i++)
+        ck_assert_msg(summary_rewritten(child.err, kinds[i]) > 0, "no %s: %s", kinds[i], child.err);
 }
 
 /* A trial in which the second thread is held up by a call that waits for the GPU never ends. */
@@ -49,14 +66,23 @@ START_TEST(another_thread_may_act_at_any_moment)
     ASSERT_HOLDS(child.out, "at cu");
 }
 
+START_TEST(another_thread_may_act_during_a_staged_copy)
+{
+    struct child child =
+        run_program((struct faults_run){.command = "interleave", .workload = staged_races[_i]});
+    ASSERT_HOLDS(child.out, "at cuEventQuery");
+}
+
 Suite *test_suite(void)
 {
     TCase *tests = NULL;
     Suite *suite = faults_suite("threads", &tests);
     tcase_add_loop_test(tests, thirty_two_threads_get_their_results, 0,
                         2 * COUNT(modes) * COUNT(stress_commands));
+    tcase_add_loop_test(tests, threads_share_the_staging_and_the_caches, 0, REWRITING_MODES);
     tcase_add_loop_test(tests, no_thread_waits_on_a_lock_while_another_waits_for_the_gpu, 0,
                         workload_count);
     tcase_add_loop_test(tests, another_thread_may_act_at_any_moment, 0, 2 * COUNT(races));
+    tcase_add_loop_test(tests, another_thread_may_act_during_a_staged_copy, 0, COUNT(staged_races));
     return suite;
 }

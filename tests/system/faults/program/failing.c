@@ -2,6 +2,9 @@
 #include "../failing_host.h"
 #include "program.h"
 
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 static bool failing_host;
@@ -32,6 +35,16 @@ void fail_each_driver_call(const struct fault_workload *workload)
 bool host_allocation_fails(const char *function)
 {
     return failing_host && sweep_is_due(function, NULL);
+}
+
+/* Here, since the linker cannot wrap the library's reference to one version of it. */
+__attribute__((visibility("default"))) int
+pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*routine)(void *), void *arg)
+{
+    if (host_allocation_fails("pthread_create"))
+        return EAGAIN;
+    return ((__typeof__(&pthread_create))dlsym(RTLD_NEXT, "pthread_create"))(thread, attr, routine,
+                                                                             arg);
 }
 
 void fail_each_allocation(const struct fault_workload *workload)

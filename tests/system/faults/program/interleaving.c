@@ -23,10 +23,11 @@ static atomic_long thread_id;
 static atomic_bool done;
 static sem_t prepared, let_in, workload_over;
 
-/* The library's own calls that wait for the GPU. */
+/* The library's own calls that wait for the program's work on the GPU. Its blocking upload follows
+ * only its own fill, and other threads are kept out between the two. */
 static const char *const waiting_calls[] = {
-    "cuCtxSynchronize", "cuStreamSynchronize", "cuEventSynchronize", "cuMemFree_v2",
-    "cuMemcpyHtoD_v2",  "cuModuleLoadData",    "cuFuncLoad",         "cuMemHostRegister_v2"};
+    "cuCtxSynchronize", "cuStreamSynchronize", "cuEventSynchronize",   "cuMemFree_v2",
+    "cuModuleLoadData", "cuFuncLoad",          "cuMemHostRegister_v2", "cuMemFreeHost"};
 
 static void *run_second_thread(void *prelude)
 {

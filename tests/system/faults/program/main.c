@@ -22,10 +22,16 @@ static const struct {
     {"stress-shared", stress_shared, NULL},
     {"stress-separate", stress_separate, NULL},
     {"stress-mixed", stress_mixed, NULL},
+    {"stress-staged", stress_staged, NULL},
     {"soak", soak, NULL},
+    {"soak-sizes", soak_sizes, NULL},
     {"exec", exec_with_work_pending, NULL},
     {"fork", fork_among_threads, NULL},
     {"exit", exit_among_threads, NULL},
+    {"fork-staged", fork_among_staged_copies, NULL},
+    {"exit-staged", exit_among_staged_copies, NULL},
+    {"end-staged", end_after_staged_copies, NULL},
+    {"reset-staged", reset_among_staged_copies, NULL},
     {"exit-faulted", exit_after_a_fault, NULL},
 };
 

@@ -13,12 +13,16 @@
 enum {
     THREADS = 4,
     FORKS = 40,
+    RESETS = 10,
+    CHUNKS = 20,     /* of several staged copies */
+    LARGE_STEP = 10, /* counts for so many others */
     CHILD_SECONDS = 20,
     DESCRIPTORS = 1024
 };
 
 static struct gpu_context gpu;
 static atomic_uint steps;
+static struct shadow_buffer inherited; /* by a child */
 
 static int inheritable_descriptors(void)
 {
@@ -72,44 +76,135 @@ static void *churn(void *unused)
     return unused;
 }
 
+/* At most moments, one thread is in a staged copy and the others wait for it. */
+static void *churn_large(void *unused)
+{
+    uint32_t words[STAGED_LEAST];
+    cuCtxSetCurrent(gpu.context);
+    for (;; steps += LARGE_STEP) {
+        CUdeviceptr address = 0;
+        void *pinned = NULL;
+        cuMemAlloc(&address, sizeof words);
+        cuMemcpyDtoH(words, address, sizeof words);
+        cuMemFree(address);
+        if (cuMemHostAlloc(&pinned, sizeof words, 0) == CUDA_SUCCESS)
+            cuMemFreeHost(pinned);
+    }
+    return unused;
+}
+
 static void let_threads_run(void)
 {
     for (unsigned until = steps + 50; steps < until;)
         sched_yield();
 }
 
-void exit_among_threads(void)
+static void start_threads(void *(*function)(void *))
 {
-    gpu = gpu_retain(0);
     for (int i = 0; i < THREADS; i++) {
         pthread_t thread;
-        if (pthread_create(&thread, NULL, churn, NULL) != 0 || pthread_detach(thread) != 0)
+        if (pthread_create(&thread, NULL, function, NULL) != 0 || pthread_detach(thread) != 0)
             fail("cannot start a thread");
     }
     let_threads_run();
 }
 
+void exit_among_threads(void)
+{
+    gpu = gpu_retain(0);
+    start_threads(churn);
+}
+
+void exit_among_staged_copies(void)
+{
+    gpu = gpu_retain(0);
+    warm_up_staging();
+    start_threads(churn_large);
+    while (sim_calls("cuMemcpyDtoHAsync_v2") < CHUNKS)
+        let_threads_run();
+}
+
 static _Noreturn void be_child(void)
 {
     CUdeviceptr address = 0;
+    uint32_t words[STAGED_LEAST];
     alarm(CHILD_SECONDS);
+    if (inherited.address &&
+        cuMemcpyDtoH(words, inherited.address, sizeof words) != CUDA_ERROR_NOT_INITIALIZED)
+        fail("the child's copy did not get the driver's error");
     if (cuMemAlloc(&address, 4) != CUDA_ERROR_NOT_INITIALIZED ||
         cuCtxSynchronize() != CUDA_ERROR_NOT_INITIALIZED)
         fail("the child did not get the driver's error");
     exit(EXIT_SUCCESS);
 }
 
-void fork_among_threads(void)
+static void fork_once(void)
 {
-    exit_among_threads();
+    int status = 0;
+    pid_t child = fork();
+    if (child == 0)
+        be_child();
+    if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
+        fail("a child ended with status %#x", (unsigned)status);
+}
+
+static void fork_often(void)
+{
     for (int i = 0; i < FORKS; i++) {
-        int status = 0;
-        pid_t child = fork();
-        if (child == 0)
-            be_child();
-        if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
-            fail("child %d ended with status %#x", i, (unsigned)status);
+        fork_once();
         let_threads_run();
     }
     keep_busy();
+}
+
+void fork_among_threads(void)
+{
+    exit_among_threads();
+    fork_often();
+}
+
+void fork_among_staged_copies(void)
+{
+    exit_among_staged_copies();
+    inherited = buffer_new(STAGED_LEAST);
+    fork_often();
+    copy_there_and_back(inherited);
+}
+
+/* Finds the workers spinning, and then asleep. There is room for one ring, so each round's copies
+ * are staged only if the last context gave its own back. */
+void end_after_staged_copies(void)
+{
+    for (unsigned round = 0; round < 4; round++) {
+        gpu_retain(0);
+        warm_up_staging();
+        inherited = buffer_new(STAGED_LEAST);
+        copy_there_and_back(inherited);
+        usleep(round / 2 * 5000);
+        if (round % 2)
+            fork_once();
+        uint64_t chunks = sim_calls("cuMemcpyDtoHAsync_v2");
+        verify(inherited);
+        if (sim_calls("cuMemcpyDtoHAsync_v2") < chunks + 2)
+            fail("the copy of round %u was not staged", round);
+        usleep(round / 2 * 5000);
+        MUST(round % 2 ? cuDevicePrimaryCtxReset(0) : CUDA_SUCCESS);
+        MUST(cuDevicePrimaryCtxRelease(0));
+    }
+}
+
+/* The threads' own device must not be reset under them, so it is the other one. */
+void reset_among_staged_copies(void)
+{
+    exit_among_staged_copies();
+    for (int i = 0; i < RESETS; i++) {
+        gpu_retain(1);
+        warm_up_staging();
+        copy_there_and_back(buffer_new(STAGED_LEAST));
+        pinned_free(pinned_new(SMALL, 0));
+        MUST(cuDevicePrimaryCtxReset(1));
+        let_threads_run();
+    }
+    gpu_use(gpu);
+    copy_there_and_back(buffer_new(STAGED_LEAST));
 }

@@ -2,6 +2,7 @@
 #ifndef TESTS_FAULTS_PROGRAM_H
 #define TESTS_FAULTS_PROGRAM_H
 
+#include "large.h"
 #include "shadow.h"
 
 enum {
@@ -22,6 +23,15 @@ extern const struct fault_workload races[];
 /* The workloads' second thread, which shares a context with them and nothing else. */
 void keep_busy(void);
 
+/* ---- kept_waits.c: workloads for the rewrites that keep their wait */
+
+void staged_lines(void);
+void staged_boxes(void);
+void waiting_frees(void);
+void rounded_blocks(void);
+void large_temporaries(void);
+void pinned_temporaries(void);
+
 /* ---- sweep.c: runs a workload many times, with something going wrong at each point in turn */
 
 enum {
@@ -38,7 +48,8 @@ void sweep(const struct fault_workload *workload,
 bool sweep_is_due(const char *what, const void *site);
 bool sweep_was_reached(void);
 
-/* A workload's points count from its start, except between these. */
+/* A workload's points count from its start, except between these. Host allocations, which are few
+ * and have no site, always count. */
 void sweep_pause(void);
 void sweep_resume(void);
 
@@ -67,10 +78,16 @@ void interleave_at_each_call(const struct fault_workload *workload);
 void stress_shared(void);
 void stress_separate(void);
 void stress_mixed(void);
+void stress_staged(void);
 void soak(void);
+void soak_sizes(void);
 void exec_with_work_pending(void);
 void fork_among_threads(void);
 void exit_among_threads(void);
+void fork_among_staged_copies(void);
+void exit_among_staged_copies(void);
+void end_after_staged_copies(void);
+void reset_among_staged_copies(void);
 void exit_after_a_fault(void);
 
 #endif

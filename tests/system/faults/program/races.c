@@ -94,6 +94,44 @@ static void device_ends(void)
     tidy_up_elsewhere(home);
 }
 
+/* The workers serve every context, and a pinned free waits for each. */
+static void staged_beside_a_reset(void)
+{
+    sweep_pause();
+    gpu_retain(1);
+    pinned_free(pinned_new(SMALL, 0));
+    gpu_retain(0);
+    warm_up_staging();
+    struct shadow_buffer buffer = buffer_new(STAGED_LEAST);
+    sweep_resume();
+    pinned_free(pinned_new(SMALL, 0));
+    verify(buffer);
+}
+
+static struct shadow_buffer contested;
+
+static void overwrite_contested(void)
+{
+    gpu_use(gpu);
+    MUST(cuMemsetD32Async(contested.address, 1, contested.words, stream));
+}
+
+/* Work in one stream comes wholly before a copy there, or wholly after it. */
+static void staged_copy_is_whole(void)
+{
+    uint32_t found[STAGED_LEAST];
+    sweep_pause();
+    gpu = gpu_retain(0);
+    stream = stream_new(CU_STREAM_NON_BLOCKING);
+    warm_up_staging();
+    contested = buffer_ready(STAGED_LEAST);
+    sweep_resume();
+    MUST(cuMemcpyDtoHAsync(found, contested.address, sizeof found, stream));
+    second_thread_run();
+    if (found[0] != found[STAGED_LEAST - 1])
+        fail("another thread's work came in the middle of a copy");
+}
+
 static void retain_device(void)
 {
     gpu_retain(0);
@@ -237,5 +275,7 @@ const struct fault_workload races[] = {
     {"launches_race_a_barrier", launches_race_a_barrier, launch_twice},
     {"launches_race_a_wait", launches_race_a_wait, launch_twice},
     {"result_is_read", result_is_read, read_result},
+    {"staged_beside_a_reset", staged_beside_a_reset, reset_device},
+    {"staged_copy_is_whole", staged_copy_is_whole, overwrite_contested},
     {0},
 };

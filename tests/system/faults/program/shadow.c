@@ -135,6 +135,24 @@ void buffer_free(struct shadow_buffer buffer)
     free(buffer.expected);
 }
 
+struct shadow_buffer pinned_new(size_t words, unsigned flags)
+{
+    struct shadow_buffer buffer = {0, words, host_words(words)};
+    uint32_t *memory = NULL;
+    MUST(cuMemHostAlloc((void **)&memory, bytes_of(buffer), flags));
+    if (memcmp(memory, buffer.expected, bytes_of(buffer)) != 0)
+        fail("a new pinned block is not zero");
+    memset(buffer.expected, (int)(words | 1), bytes_of(buffer));
+    buffer.address = (uintptr_t)memcpy(memory, buffer.expected, bytes_of(buffer));
+    return buffer;
+}
+
+void pinned_free(struct shadow_buffer buffer)
+{
+    MUST(cuMemFreeHost((void *)buffer.address));
+    free(buffer.expected);
+}
+
 void set(struct shadow_buffer buffer, uint32_t value)
 {
     in_progress = "cuMemsetD32_v2";

@@ -35,11 +35,15 @@ struct shadow_buffer {
     uint32_t *expected;
 };
 
-/* Its contents are undefined until it is written. */
+/* The simulated driver gives zeros, which is what it is expected to hold. */
 struct shadow_buffer buffer_new(size_t words);
 /* Cleared, and waited for. */
 struct shadow_buffer buffer_ready(size_t words);
 void buffer_free(struct shadow_buffer buffer);
+
+/* Checked to be zero, and then given words that are not. */
+struct shadow_buffer pinned_new(size_t words, unsigned flags);
+void pinned_free(struct shadow_buffer buffer);
 
 /* Blocking calls in the legacy stream. An upload repeats after `period` words. */
 void set(struct shadow_buffer buffer, uint32_t value);

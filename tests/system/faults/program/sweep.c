@@ -38,7 +38,7 @@ static bool is_worn_out(const char *what, const void *site)
 
 bool sweep_is_due(const char *what, const void *site)
 {
-    if (paused || !points_left || (thinned && is_worn_out(what, site)) || --points_left)
+    if ((paused && site) || !points_left || (thinned && is_worn_out(what, site)) || --points_left)
         return false;
     printf("at %s\n", what);
     return true;

@@ -258,6 +258,21 @@ static void typed_fills(void)
     verify(total);
 }
 
+static void host_copies(void)
+{
+    gpu_retain(0);
+    CUstream apart = stream_new(CU_STREAM_NON_BLOCKING);
+    struct shadow_buffer total = buffer_ready(SMALL);
+    for (uint32_t from = 1; from < 3; from++) {
+        uint32_t to = 0;
+        mix(total, total, NULL);
+        MUST(cuMemcpy((uintptr_t)&to, (uintptr_t)&from, sizeof from));
+        if (to != from)
+            fail("a copy between host buffers was lost");
+        verify_in(total, apart);
+    }
+}
+
 void keep_busy(void)
 {
     gpu_retain(0);
