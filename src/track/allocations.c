@@ -17,6 +17,9 @@ struct allocation_record {
 };
 
 static struct tree records; /* by where they begin */
+/* The block that there was no memory to enter, if it is longer than it seems. Nothing is rounded or
+ * padded after that, so one place is enough. */
+static struct region unentered;
 static _Atomic uint64_t least = UINT64_MAX;
 static _Atomic uint64_t most;
 static _Atomic uint64_t device_least = UINT64_MAX;
@@ -84,6 +87,10 @@ void allocations_add(const struct region *region)
         tally(region, 1);
     } else {
         free(record);
+        if (region_true_end(region) > region->end) {
+            unentered = *region;
+            unentered.context = NULL;
+        }
         process_bypass("out of host memory", "");
     }
     if (region->begin < least)
@@ -106,6 +113,8 @@ bool allocations_remove(uint64_t begin, struct region *removed)
     track_lock();
     struct region *record = tree_find(&records, begin);
     bool found = record && record->kind != MEMORY_SYMBOL;
+    if (begin == unentered.begin)
+        unentered = (struct region){0};
     if (found) {
         *removed = *record;
         drop(record);
@@ -148,7 +157,9 @@ void allocations_reuse(uint64_t begin, uint64_t bytes)
 static struct region *holding(uint64_t address)
 {
     struct region *record = at_or_below(address);
-    return record && address < region_true_end(record) ? record : NULL;
+    if (record && address < region_true_end(record))
+        return record;
+    return address >= unentered.begin && address < region_true_end(&unentered) ? &unentered : NULL;
 }
 
 void allocations_note_shared(uint64_t address)
