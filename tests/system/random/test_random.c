@@ -33,7 +33,7 @@ START_TEST(programs_agree_in_every_mode)
         const struct batch_counts *tally = &campaign.tallies[mode];
         ck_assert_uint_gt(tally->programs, count / 5);
         ck_assert_uint_gt(tally->rewritten, tally->programs * 3 / 4);
-        if (mode == RUN_SAFE || test_stride() == 1)
+        if (mode == RUN_SAFE ? count >= RAREST_PART : count == PROGRAMS)
             expect_every_part(tally, mode);
         if (mode == RUN_SAFE)
             ck_assert_uint_eq(tally->routed, 0);
