@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* No memset of the driver's can write this in one call. */
 static const unsigned triple[3] = {11, 22, 33};
@@ -153,6 +154,9 @@ void add_stream_tests(Suite *suite)
     TCase *polling = device_case(suite, "polling");
     tcase_set_tags(polling, "concurrent");
     tcase_add_test(polling, a_threaded_program_releases_a_polling_kernel_with_its_first_fill);
-    bool sees_all = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxRecordEvent");
+    /* That call is made only by a lone thread, and qemu adds one. Each is a link of the folder. */
+    struct stat tasks;
+    bool sees_all = stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3 &&
+                    dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxRecordEvent");
     tcase_add_loop_test(polling, first_fill_while_a_kernel_polls, 0, sees_all ? 4 : 3);
 }
