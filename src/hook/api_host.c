@@ -3,6 +3,7 @@
 #include "hook/dispatch.h"
 #include "hook/slots.h"
 #include "hook/start.h"
+#include "rewrite/conceal.h"
 #include "track/addresses.h"
 #include "track/process.h"
 
@@ -33,7 +34,7 @@ static void decode(struct call *call)
         uint64_t bytes = span->end - span->begin;
         if (!region_holds(&region, span->begin, bytes) || !region_is_plain(&region))
             region = allocations_classify(span->begin);
-        if (region.kept)
+        if (conceal_refuses(&region, span->begin, bytes))
             call_serve(call, CUDA_ERROR_INVALID_VALUE);
         uses_add_bytes(&call->uses, &region, span->begin, bytes);
         if (!region_is_plain(&region))

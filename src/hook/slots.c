@@ -134,10 +134,12 @@ __attribute__((noinline)) static void try_to_retire(struct call *call)
 {
     if (rewrites_enabled() && !debt_is_over())
         return;
+    flush(call, FLUSH_HELD);
+    if (allocations_kept()) /* pinned ones go only with the program's next real free of one */
+        return;
     imports_scan();
     if (!may_retire())
         return;
-    flush(call, FLUSH_HELD);
     if (rewriting())
         process_explain_bypass();
     process_note(PROCESS_RETIRED);

@@ -105,30 +105,29 @@ static enum reason wait_for_context(const struct context *context)
     return result == CUDA_SUCCESS ? REASON_NONE : REASON_FAILED;
 }
 
-static enum reason wait_for_others(const struct context *own)
+/* Nothing says which other contexts the driver's free waits for, so none may have work. */
+static bool others_are_idle(const struct context *own, bool on_any_device)
 {
-    enum reason reason = REASON_NONE;
-    for (struct context *context = NULL; (context = context_visit_next(context));) {
-        if (context == own || reason)
-            continue;
-        struct context_switch entered = context_enter(context);
-        reason = wait_for_context(context);
-        context_leave(entered);
-    }
-    return reason;
+    bool are_idle = true;
+    for (struct context *context = NULL; (context = context_visit_next(context));)
+        if (context != own && (on_any_device || context->device == own->device))
+            are_idle &= work_pending(context, NULL).idle;
+    return are_idle;
 }
 
-enum reason wait_as_free(struct call *call, bool in_every_context)
+enum reason wait_as_free(struct call *call)
 {
     if (!rule(FREE_WAITS))
         return REASON_NONE;
+    if (context_count() > 1 &&
+        !others_are_idle(call->context, call->facts.dst_memory == MEMORY_PINNED))
+        return REASON_THREADS;
     debt_pay_elsewhere(call);
     struct wait wait = wait_before(call);
     enum reason reason = wait_for_context(call->context);
-    if (reason)
-        return reason;
-    wait_after(call, &wait);
-    return in_every_context && context_count() > 1 ? wait_for_others(call->context) : REASON_NONE;
+    if (!reason)
+        wait_after(call, &wait);
+    return reason;
 }
 
 CUresult relaxed_legacy_wait(void)

@@ -18,9 +18,9 @@ void wait_after(struct call *call, const struct wait *wait);
  * synchronise, without trimming memory pools. */
 CUresult wait_unseen(CUevent event);
 
-/* Waits as a real free would, and counts as that wait: for the call's context, which is current, or
- * for all of them. Otherwise says why not. */
-enum reason wait_as_free(struct call *call, bool in_every_context);
+/* Waits for the call's context, which is current, as its free would, and counts as that wait.
+ * Otherwise says why not. */
+enum reason wait_as_free(struct call *call);
 
 /* For a capture that has been counted: waits while another thread's free could spoil it. */
 void wait_before_capture(void);

@@ -4,8 +4,11 @@
 #include "base/rules.h"
 #include "track/process.h"
 
+/* From this many wasted releases on, each brings a pause twice as long as the last. */
 enum {
-    WASTED_MAX = 4
+    WASTED_MAX = 4,
+    PAUSE_LEAST = 64,
+    DOUBLINGS_MAX = 12
 };
 
 static bool has_room(const struct blocks *blocks, uint64_t bytes)
@@ -40,7 +43,8 @@ enum reason blocks_admit(struct blocks *blocks, const struct call *call, struct 
     spin_lock(&blocks->lock);
     if (block->capacity > blocks->cap) {
         reason = REASON_TOO_LARGE;
-    } else if (blocks->resting || blocks->wasted >= WASTED_MAX) {
+    } else if (blocks->resting || blocks->pause) {
+        blocks->pause -= blocks->pause > 0;
         blocks->recent[blocks->recent_count++ % BLOCKS_RECENT] = size_class_top(used);
         reason = REASON_NO_GAIN;
     } else if (!can_hold(blocks, block)) {
@@ -65,7 +69,8 @@ bool blocks_put(struct blocks *blocks, const struct block *block)
     spin_lock(&blocks->lock);
     bool kept = can_hold(blocks, block) && allocations_keep(block->address);
     if (kept) {
-        blocks->list[blocks->count++] = *block;
+        blocks->list[blocks->count] = *block;
+        blocks->list[blocks->count++].misses = blocks->misses;
         blocks->bytes += block->capacity;
         size_classes_note_free(&blocks->classes, block->used);
     }
@@ -114,6 +119,7 @@ struct offer blocks_take(struct blocks *blocks, uint64_t bytes, unsigned variety
         size_classes_note_allocation(&blocks->classes, bytes);
         allocations_reuse(offer.block.address, bytes);
     }
+    blocks->misses += !best && !offer.is_zeroing;
     for (size_t i = 0; i < BLOCKS_RECENT && blocks->resting; i++)
         blocks->resting = blocks->recent[i] != size_class_top(bytes);
     spin_unlock(&blocks->lock);
@@ -126,27 +132,47 @@ uint64_t blocks_rounding(struct blocks *blocks, uint64_t bytes, bool spares_memo
         return 0;
     spin_lock(&blocks->lock);
     uint64_t slack = largest_for(blocks, bytes, spares_memory) - bytes;
-    bool pays = size_classes_note_allocation(&blocks->classes, bytes) && slack &&
-                blocks->wasted < WASTED_MAX && bytes + slack <= blocks->cap &&
-                has_room(blocks, slack);
+    bool pays = size_classes_note_allocation(&blocks->classes, bytes) && slack && !blocks->pause &&
+                bytes + slack <= blocks->cap && has_room(blocks, slack);
     spin_unlock(&blocks->lock);
     return pays && may_leave_slack() ? slack : 0;
 }
 
-size_t blocks_take_all(struct blocks *blocks, struct block taken[BLOCKS_MAX], uint64_t zeroed,
-                       bool forced)
+static void note_release(struct blocks *blocks)
+{
+    if (!blocks->reused) {
+        blocks->wasted += blocks->wasted < WASTED_MAX + DOUBLINGS_MAX;
+        if (blocks->wasted >= WASTED_MAX)
+            blocks->pause = (uint64_t)PAUSE_LEAST << (blocks->wasted - WASTED_MAX);
+    }
+    blocks->reused = false;
+}
+
+static size_t take_many(struct blocks *blocks, struct block taken[BLOCKS_MAX], uint64_t zeroed,
+                        bool only_stale)
 {
     size_t count = 0;
     spin_lock(&blocks->lock);
     for (size_t i = blocks->count; i-- > 0;) {
-        if (blocks->list[i].zeroing > zeroed)
+        struct block *block = &blocks->list[i];
+        if (block->zeroing > zeroed || (only_stale && block->misses == blocks->misses))
             continue;
-        taken[count++] = blocks->list[i];
-        blocks->bytes -= blocks->list[i].capacity;
-        blocks->list[i] = blocks->list[--blocks->count];
+        taken[count++] = *block;
+        blocks->bytes -= block->capacity;
+        *block = blocks->list[--blocks->count];
     }
-    blocks->wasted += count && forced && !blocks->reused;
-    blocks->reused &= !count;
+    if (count)
+        note_release(blocks);
     spin_unlock(&blocks->lock);
     return count;
+}
+
+size_t blocks_take_all(struct blocks *blocks, struct block taken[BLOCKS_MAX], uint64_t zeroed)
+{
+    return take_many(blocks, taken, zeroed, false);
+}
+
+size_t blocks_take_stale(struct blocks *blocks, struct block taken[BLOCKS_MAX], uint64_t zeroed)
+{
+    return take_many(blocks, taken, zeroed, true);
 }

@@ -16,6 +16,7 @@ struct block {
     uint64_t address, capacity;
     uint64_t used;    /* by its last owner */
     uint64_t zeroing; /* the number of its zeroing in the background, or 0; see zeroing.h */
+    uint64_t misses;  /* the count of those when it was kept */
     unsigned variety;
 };
 
@@ -28,8 +29,10 @@ struct blocks {
     size_t count;
     struct block list[BLOCKS_MAX];
     struct size_classes classes;
-    bool reused;     /* since it was last emptied */
-    unsigned wasted; /* times in a row that a call had it emptied without one reuse */
+    uint64_t misses; /* allocations that no block fitted */
+    uint64_t pause;  /* frees that will not be kept, after too much waste */
+    bool reused;     /* since the last release */
+    unsigned wasted; /* releases in a row without one reuse */
     bool resting;    /* it filled up without one reuse, so keeping was a waste */
     unsigned recent_count;
     uint64_t recent[BLOCKS_RECENT]; /* classes freed while resting; asking for one ends the rest */
@@ -58,9 +61,9 @@ struct offer blocks_take(struct blocks *blocks, uint64_t bytes, unsigned variety
 /* After that has found none: by how much to round the new block up. */
 uint64_t blocks_rounding(struct blocks *blocks, uint64_t bytes, bool spares_memory);
 
-/* Hands over those with a zeroing numbered `zeroed` or less, to be freed, and returns their number.
- * `forced` says that a call needs it. */
-size_t blocks_take_all(struct blocks *blocks, struct block taken[BLOCKS_MAX], uint64_t zeroed,
-                       bool forced);
+/* These hand over blocks with a zeroing numbered `zeroed` or less, to be freed, and return their
+ * number: all of them, or those that have been of no use to an allocation since they were kept. */
+size_t blocks_take_all(struct blocks *blocks, struct block taken[BLOCKS_MAX], uint64_t zeroed);
+size_t blocks_take_stale(struct blocks *blocks, struct block taken[BLOCKS_MAX], uint64_t zeroed);
 
 #endif

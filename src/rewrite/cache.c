@@ -71,12 +71,12 @@ static bool have_stream(struct cache *cache)
     return cache->stream != NULL;
 }
 
-static bool zero_in_line(struct call *call, const struct pending_work *pending)
+static bool zero_in_line(struct call *call, const struct block *block,
+                         const struct pending_work *pending)
 {
     static const unsigned char nothing = 0;
     struct write write = {
-        .shape = {call->facts.dst, rule(KEPT_ZEROED) ? call->facts.bytes : 1, 1, 1, 0, 0, &nothing,
-                  1},
+        .shape = {block->address, rule(KEPT_ZEROED) ? block->capacity : 1, 1, 1, 0, 0, &nothing, 1},
         .region = &call->release.region,
     };
     return write_on_debt(call, pending, &write) == REASON_REWRITTEN;
@@ -86,9 +86,10 @@ static enum reason zero_on_debt(struct call *call, struct cache *cache, struct b
                                 const struct pending_work *pending)
 {
     uint64_t owed = 0;
-    bool aside = block->used >= ZERO_ASIDE_FROM && cache_may_hold_spare(cache, 2 * block->capacity);
+    bool aside =
+        block->capacity >= ZERO_ASIDE_FROM && cache_may_hold_spare(cache, 2 * block->capacity);
     if (!(aside ? zeroing_begin_on_debt(&cache->zeroing, call->context, block, &owed)
-                : zero_in_line(call, pending)) ||
+                : zero_in_line(call, block, pending)) ||
         debt_commit(call) != CUDA_SUCCESS)
         return REASON_FAILED;
     zeroing_note_ended(&cache->zeroing, owed);
@@ -98,7 +99,7 @@ static enum reason zero_on_debt(struct call *call, struct cache *cache, struct b
 static enum reason zero_after_wait(struct call *call, struct cache *cache, struct block *block)
 {
     uint64_t begun = cache->zeroing.begun;
-    enum reason reason = wait_as_free(call, false);
+    enum reason reason = wait_as_free(call);
     if (reason)
         return reason;
     call->facts.kept_wait = true;
@@ -172,7 +173,8 @@ static void release(struct context *context, struct call *call, bool waited)
         zeroing_poll(&cache->zeroing, has_run_out ? LAST_PATIENCE_NS : PATIENCE_NS);
         context_leave(entered);
     }
-    size_t count = blocks_take_all(&cache->blocks, list, cache->zeroing.ended, !waited);
+    size_t count =
+        (waited ? blocks_take_stale : blocks_take_all)(&cache->blocks, list, cache->zeroing.ended);
     if (!count)
         return;
     if (has_run_out)
@@ -188,7 +190,7 @@ static void release(struct context *context, struct call *call, bool waited)
     context_leave(entered);
 }
 
-/* A real free has just waited for the context, so blocks that are of no more use can go too. */
+/* A real free has just waited for the context, so stale blocks can go too. */
 void cache_forwarded(struct call *call)
 {
     if (!call->submission.waits || call->facts.reason != REASON_CACHE_FULL)

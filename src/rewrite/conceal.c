@@ -1,5 +1,7 @@
 /* Gives the answers and errors that the driver would have, had no block been kept, rounded or
  * padded. */
+#include "rewrite/conceal.h"
+
 #include "base/rules.h"
 #include "order/order.h"
 #include "rewrite/rewrite.h"
@@ -21,7 +23,7 @@ static bool hides_bytes(const struct region *region)
     return now.begin == region->begin && now.end == region_true_end(region);
 }
 
-static bool refuses(const struct region *region, uint64_t address, uint64_t bytes)
+bool conceal_refuses(const struct region *region, uint64_t address, uint64_t bytes)
 {
     return region->kept || (!region_holds(region, address, bytes) && hides_bytes(region));
 }
@@ -38,10 +40,10 @@ static bool is_refused(const struct call *call)
     if (is_free(call))
         return call->release.region.kept && rule(KEPT_CONCEALED);
     if (call->operation == OPERATION_MEMSET)
-        return refuses(&memset->region, call->facts.dst,
-                       memset->extent == UINT64_MAX ? 1 : memset->extent);
-    return refuses(&copy->dst.region, copy->dst.address, copy->dst.extent) ||
-           refuses(&copy->src.region, copy->src.address, copy->src.extent);
+        return conceal_refuses(&memset->region, call->facts.dst,
+                               memset->extent == UINT64_MAX ? 1 : memset->extent);
+    return conceal_refuses(&copy->dst.region, copy->dst.address, copy->dst.extent) ||
+           conceal_refuses(&copy->src.region, copy->src.address, copy->src.extent);
 }
 
 enum reason conceal_screen(const struct call *call)

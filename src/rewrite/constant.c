@@ -1,4 +1,6 @@
 /* A large upload of one repeated element becomes a fill. */
+#include "rewrite/constant.h"
+
 #include "base/driver.h"
 #include "base/period.h"
 #include "base/rules.h"
@@ -7,6 +9,7 @@
 #include "order/wait.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/write.h"
+#include "track/process.h"
 
 /* The upload's own wait, which also lets earlier work finish writing the source. */
 static CUresult wait_for_legacy(struct call *call)
@@ -82,6 +85,14 @@ enum reason constant_screen(const struct call *call)
                       !write_check(call, &call->copy.dst.region, facts->bytes) &&
                       period_guess((const void *)facts->src, facts->bytes, FILL_VALUE_MAX);
     return may_repeat ? REASON_NONE : REASON_TOO_LARGE;
+}
+
+bool constant_would_skip_wait(const struct call *call)
+{
+    if (constant_screen(call) || !option(OPTION_COPIES) || process_keeps_order())
+        return false;
+    struct pending_work pending = work_pending(call->context, NULL);
+    return !pending.idle && !pending.hazard && !pending.non_blocking_busy;
 }
 
 enum reason constant_attempt(struct call *call)

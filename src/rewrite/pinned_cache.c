@@ -6,6 +6,7 @@
 #include "order/wait.h"
 #include "rewrite/allocate.h"
 #include "rewrite/rewrite.h"
+#include "track/process.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -29,6 +30,24 @@ enum reason pinned_cache_screen(const struct call *call)
                        ? call->release.region.kind == MEMORY_PINNED
                        : call->allocation.address && call->allocation.variety && call->facts.bytes;
     return is_ours ? REASON_NONE : REASON_UNRELATED;
+}
+
+static void release(struct context *context, bool is_all)
+{
+    struct block list[BLOCKS_MAX];
+    size_t count = (is_all ? blocks_take_all
+                           : blocks_take_stale)(context->rewrites[REWRITE_pinned_cache], list, 0);
+    if (!count)
+        return;
+    struct context_switch entered = context_enter(context);
+    CUstreamCaptureMode mode = capture_relax();
+    for (size_t i = 0; i < count; i++) {
+        struct region region;
+        allocations_remove(list[i].address, &region);
+        driver.free_host((void *)list[i].address);
+    }
+    capture_restore(mode);
+    context_leave(entered);
 }
 
 static uint64_t page_size(void)
@@ -55,12 +74,16 @@ static enum reason keep(struct call *call, struct blocks *blocks)
     if (allocations_forked_with(&call->release.region) && rule(KEPT_UNSHARED))
         return REASON_SHARED;
     enum reason reason = blocks_admit(blocks, call, &block);
-    if (reason || (reason = wait_as_free(call, true)))
+    if (reason || (reason = wait_as_free(call)))
         return reason;
     if (!open_pages(&block))
         return REASON_FAILED;
     call->facts.kept_wait = true;
-    return blocks_put(blocks, &block) ? rewrite_done(call, CUDA_SUCCESS) : REASON_CACHE_FULL;
+    if (!blocks_put(blocks, &block))
+        return REASON_CACHE_FULL;
+    if (process_has_stopped()) /* the library may have retired before the block came */
+        release(call->context, true);
+    return rewrite_done(call, CUDA_SUCCESS);
 }
 
 static enum reason reuse(struct call *call, struct blocks *blocks)
@@ -70,7 +93,7 @@ static enum reason reuse(struct call *call, struct blocks *blocks)
     if (!block.address)
         return allocate_rounded(call, bytes, blocks_rounding(blocks, bytes, false));
     if (rule(KEPT_ZEROED))
-        memset((void *)block.address, 0, block.used);
+        memset((void *)block.address, 0, bytes);
     return allocate_kept(call, &block, bytes);
 }
 
@@ -80,28 +103,13 @@ enum reason pinned_cache_attempt(struct call *call)
     return call->operation == OPERATION_FREE_PINNED ? keep(call, blocks) : reuse(call, blocks);
 }
 
-static void release(struct context *context, bool forced)
-{
-    struct block list[BLOCKS_MAX];
-    size_t count = blocks_take_all(context->rewrites[REWRITE_pinned_cache], list, 0, forced);
-    if (!count)
-        return;
-    struct context_switch entered = context_enter(context);
-    CUstreamCaptureMode mode = capture_relax();
-    for (size_t i = 0; i < count; i++) {
-        struct region region;
-        allocations_remove(list[i].address, &region);
-        driver.free_host((void *)list[i].address);
-    }
-    capture_restore(mode);
-    context_leave(entered);
-}
-
 /* A real free has just waited, so blocks that are of no more use can go too. */
 void pinned_cache_forwarded(struct call *call)
 {
-    if (call->facts.reason == REASON_CACHE_FULL)
-        release(call->context, false);
+    if (call->operation == OPERATION_FREE_PINNED && call->context &&
+        call->release.region.context == call->context &&
+        (call->facts.reason == REASON_CACHE_FULL || process_has_stopped()))
+        release(call->context, process_has_stopped());
 }
 
 static bool is_hopeless(const struct call *call)

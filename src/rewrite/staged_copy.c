@@ -4,6 +4,7 @@
 #include "base/rules.h"
 #include "order/order.h"
 #include "order/pieces.h"
+#include "rewrite/constant.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/staging.h"
 #include "rewrite/workers.h"
@@ -78,7 +79,8 @@ static enum reason check(const struct call *call)
                     !address_is_stale(host->address);
     if (!is_valid && rule(STAGED_CHECKED))
         return REASON_INVALID;
-    if (copy->width < WIDTH_LEAST || call->context->walks_host_pages)
+    if (copy->width < WIDTH_LEAST || call->context->walks_host_pages ||
+        constant_would_skip_wait(call))
         return REASON_NO_GAIN;
     return workers_can_help() ? REASON_NONE : REASON_ONE_CORE;
 }

@@ -26,7 +26,7 @@ static CUstream stream_of(struct zeroing *zeroing)
 bool zeroing_begin(struct zeroing *zeroing, struct block *block)
 {
     CUstream stream = stream_of(zeroing);
-    if (!stream || driver.set8(block->address, 0, rule(KEPT_ZEROED) ? block->used : 1, stream))
+    if (!stream || driver.set8(block->address, 0, rule(KEPT_ZEROED) ? block->capacity : 1, stream))
         return false;
     block->zeroing = ++zeroing->begun;
     return true;

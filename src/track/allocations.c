@@ -27,6 +27,7 @@ static _Atomic uint64_t device_most;
 static _Atomic uint64_t padded_least = UINT64_MAX;
 static _Atomic uint64_t padded_most;
 static atomic_uint visible;
+static atomic_uint kept;
 static _Atomic uint64_t escapes;
 static atomic_uint escaped;
 static atomic_uint escaped_visible;
@@ -47,8 +48,10 @@ static void tally(const struct region *region, int sign)
 {
     if (region->padded)
         padding += (uint64_t)sign * padding_cost(region->end + region->slack - region->begin);
-    if (region->kept)
+    if (region->kept) {
+        kept += (unsigned)sign;
         return;
+    }
     if (region_is_visible(region))
         visible += (unsigned)sign;
     if (region->escaped)
@@ -365,6 +368,11 @@ struct bounds allocations_bounds(void)
 struct bounds allocations_device_bounds(void)
 {
     return (struct bounds){device_least, device_most};
+}
+
+unsigned allocations_kept(void)
+{
+    return kept;
 }
 
 unsigned allocations_visible(void)

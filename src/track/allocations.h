@@ -92,6 +92,7 @@ struct bounds allocations_device_bounds(void);
 /* Whether an allocation lies within the range, at least in part. */
 bool allocations_overlap(struct bounds range);
 
+unsigned allocations_kept(void);            /* blocks that the program has freed and we have not */
 unsigned allocations_visible(void);         /* live pinned, registered and managed allocations */
 unsigned allocations_escaped_visible(void); /* those of them that any kernel may reach */
 uint64_t allocations_escapes(void);         /* how many have ever escaped */

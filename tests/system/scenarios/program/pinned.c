@@ -41,17 +41,17 @@ void pinned_free_waits(void)
     EXPECT(*earlier_work_done);
 }
 
-/* Any context may be using it. */
-void kept_pinned_block_outlasts_another_context_s_work(void)
+/* Any context may be using it, and only the driver knows which it waits for. */
+void pinned_block_is_really_freed_beside_a_busy_context(void)
 {
-    word *block = pin(BYTES, cudaHostAllocPortable);
+    word *block = pin((size_t)2 * MIB, cudaHostAllocPortable);
     CUcontext first = NULL;
     MUST(DRIVER(cuCtxGetCurrent)(&first));
     create_context();
-    const volatile word *earlier_work_done = slow_work(NULL);
+    slow_work(NULL);
     MUST(DRIVER(cuCtxSetCurrent)(first));
     MUST(cudaFreeHost(block));
-    EXPECT(*earlier_work_done);
+    EXPECT_EQ(true_size(block), 0);
 }
 
 void reused_pinned_block_is_zero(void)
@@ -151,4 +151,28 @@ void pinned_block_that_a_child_shares_is_really_freed(void)
     EXPECT_EQ(waitpid(child, NULL, 0), child);
     MUST(cudaFreeHost(block));
     EXPECT_EQ(true_size(block), 0);
+}
+
+void kept_pinned_block_stays_hidden_after_the_end_of_rewriting(void)
+{
+    void *block = NULL;
+    struct cudaPointerAttributes attributes = {0};
+    MUST(cudaMallocHost(&block, (size_t)4 * MIB));
+    MUST(cudaFreeHost(block));
+    share();
+    MUST(cudaDeviceSynchronize());
+    MUST(cudaPointerGetAttributes(&attributes, block));
+    EXPECT_EQ(attributes.type, cudaMemoryTypeUnregistered);
+}
+
+void pinned_free_waits_for_no_other_device(void)
+{
+    void *block = NULL;
+    MUST(cudaMallocHost(&block, BYTES));
+    MUST(cudaSetDevice(1));
+    load_kernels();
+    volatile word *gate = gate_close(NULL);
+    MUST(cudaSetDevice(0));
+    MUST(cudaFreeHost(block));
+    gate_open(gate);
 }

@@ -150,3 +150,65 @@ void every_call_refuses_a_kept_block(void)
         MUST(cudaDeviceSynchronize());
     }
 }
+
+/* Blocks that are zeroed and kept must sometimes last until the next round. */
+static void cycle(size_t count, size_t bytes)
+{
+    enum {
+        ROUNDS = 20,
+        LEARNING = 10,
+        BLOCKS_MOST = 300
+    };
+    word *blocks[BLOCKS_MOST];
+    size_t kept = 0;
+    size_t lasted = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        for (size_t i = 0; i < count; i++)
+            blocks[i] = allocate(bytes);
+        LAUNCH(store, NULL, .dst = blocks[0]);
+        for (size_t i = 0; i < count; i++) {
+            MUST(cudaFree(blocks[i]));
+            kept += round >= LEARNING && true_size(blocks[i]);
+        }
+        for (size_t i = 0; i < count; i++)
+            lasted += round >= LEARNING && true_size(blocks[i]);
+    }
+    size_t zeroed_for_nothing = lasted ? 0 : kept;
+    EXPECT_EQ(zeroed_for_nothing, 0);
+}
+
+void more_bytes_than_the_cache_holds_are_not_zeroed_for_nothing(void)
+{
+    cycle(6, (size_t)2 * MIB);
+}
+
+void more_blocks_than_the_cache_holds_are_not_zeroed_for_nothing(void)
+{
+    cycle(300, 4096);
+}
+
+/* A program may log its memory as it starts. */
+void early_questions_do_not_end_keeping(void)
+{
+    for (int i = 0; i < 4; i++) {
+        MUST(cudaFree(allocate((size_t)2 * MIB)));
+        MUST(cudaMemGetInfo(&(size_t){0}, &(size_t){0}));
+    }
+    word *block = NULL;
+    for (int i = 0; i < 5000; i++)
+        MUST(cudaFree(block = allocate((size_t)2 * MIB)));
+    EXPECT(true_size(block));
+}
+
+void stale_blocks_make_room(void)
+{
+    word *blocks[4];
+    for (int i = 0; i < 4; i++)
+        blocks[i] = allocate((size_t)2 * MIB);
+    for (int i = 0; i < 4; i++)
+        MUST(cudaFree(blocks[i]));
+    word *block = NULL;
+    for (int i = 0; i < 6; i++)
+        MUST(cudaFree(block = allocate((size_t)6 * MIB)));
+    EXPECT(true_size(block) >= (size_t)6 * MIB);
+}

@@ -1,6 +1,8 @@
 /* Sizes that vary share rounded blocks, and the program cannot tell. */
 #include "scenario.h"
 
+#include <dlfcn.h>
+
 enum {
     BASE = 2400000,
     STEP = 40004,
@@ -134,4 +136,38 @@ void one_freed_neighbour_costs_no_memory(void)
     word *second = allocate((size_t)60 * MIB);
     MUST(cudaFree(first));
     MUST(cudaFree(second));
+}
+
+static CUresult fill_words(void *dst, word value, size_t count)
+{
+    CUresult (*fill)(void *, const void *, size_t, size_t, CUstream) =
+        (CUresult(*)(void *, const void *, size_t, size_t, CUstream))dlsym(RTLD_DEFAULT,
+                                                                           "asyncfill_fill");
+    EXPECT(fill);
+    return fill(dst, &value, sizeof value, count, NULL);
+}
+
+static word *rounded_block(void)
+{
+    MUST(cudaFree(allocate(BASE + STEP)));
+    MUST(cudaDeviceSynchronize());
+    return allocate(BASE);
+}
+
+void typed_fill_stops_at_the_size_asked_for(void)
+{
+    word *block = rounded_block();
+    EXPECT_EQ(fill_words(block, 7, BASE / sizeof(word) + 1), CUDA_ERROR_INVALID_VALUE);
+    MUST(cudaFree(block));
+}
+
+/* A kernel's overrun is not caught. */
+void overrun_leaves_nothing_for_the_next_owner(void)
+{
+    word *block = rounded_block();
+    LAUNCH(store, NULL, .dst = block + BASE / sizeof(word), .value = 7);
+    MUST(cudaFree(block));
+    block = allocate(BASE + STEP);
+    EXPECT_EQ(download(block + BASE / sizeof(word)), 0);
+    MUST(cudaFree(block));
 }

@@ -265,3 +265,14 @@ void snapshots_race_with_writes(void)
     warm_up_staging(BYTES);
     on_threads(3, write_or_take_snapshots);
 }
+
+void large_constant_upload_stays_a_fill(void)
+{
+    const size_t bytes = (size_t)16 * MIB;
+    warm_up_staging(bytes);
+    word *zeros = pageable_words(bytes / sizeof(word));
+    word *x = device_words(bytes / sizeof(word));
+    volatile word *closed = gate_close(NULL);
+    MUST(cudaMemcpy(x, zeros, bytes, cudaMemcpyHostToDevice));
+    gate_open(closed);
+}

@@ -157,3 +157,16 @@ void unfinished_zeroing_costs_no_memory(void)
     MUST(cudaFree(block));
     MUST(cudaFree(allocate((size_t)100 * MIB)));
 }
+
+/* Only the driver knows whether it waits for that one. */
+void block_is_really_freed_beside_a_busy_context(void)
+{
+    word *block = allocate(BYTES);
+    CUcontext first = NULL;
+    MUST(DRIVER(cuCtxGetCurrent)(&first));
+    create_context();
+    slow_work(NULL);
+    MUST(DRIVER(cuCtxSetCurrent)(first));
+    MUST(cudaFree(block));
+    EXPECT_EQ(true_size(block), 0);
+}
