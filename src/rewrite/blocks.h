@@ -16,7 +16,7 @@ struct block {
     uint64_t address, capacity;
     uint64_t used;    /* by its last owner */
     uint64_t zeroing; /* the number of its zeroing in the background, or 0; see zeroing.h */
-    uint64_t misses;  /* the count of those when it was kept */
+    uint64_t misses;  /* the cache's count of them when it was kept */
     unsigned variety;
 };
 
