@@ -59,10 +59,11 @@ static void decode_host_flags(struct call *call)
     decode_sized(call, MEMORY_PINNED, flags > PINNED_FLAGS ? 0 : VARIETY_FLAGS_FROM + flags);
 }
 
+/* A block that is reused never left the table. */
 static void add_block(struct call *call, bool unreadable)
 {
     const struct allocate_call *allocation = &call->allocation;
-    if (!call_succeeded(call) || allocation->reused || !allocation->address)
+    if (!call_succeeded(call) || call->facts.reason == REASON_REWRITTEN || !allocation->address)
         return;
     struct region region = {.kind = call->facts.dst_memory,
                             .slack = allocation->slack,

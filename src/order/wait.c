@@ -70,7 +70,7 @@ void wait_before_capture(void)
         nanosleep(&(struct timespec){.tv_nsec = LONG_NAP_NS}, NULL);
 }
 
-/* Slower than a synchronise, but it trims no pool, and keeps no capture waiting. */
+/* Unlike a synchronise it trims no pool, and keeps no capture waiting. */
 static enum reason wait_by_event(const struct context *context)
 {
     CUevent event = NULL;

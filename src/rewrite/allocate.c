@@ -16,16 +16,15 @@ static void serve(struct call *call, uint64_t bytes)
 enum reason allocate_kept(struct call *call, const struct block *block, uint64_t bytes)
 {
     *call->allocation.address = call->facts.dst = block->address;
-    call->allocation.reused = true;
     serve(call, bytes);
     return REASON_REWRITTEN;
 }
 
-static CUresult forward_longer(struct call *call, uint64_t slack)
+CUresult allocate_longer(struct call *call, uint64_t extra)
 {
-    call->arguments->word[1] += slack;
+    call->arguments->word[1] += extra;
     CUresult result = order_forward(call);
-    call->arguments->word[1] -= slack;
+    call->arguments->word[1] -= extra;
     return result;
 }
 
@@ -33,7 +32,7 @@ enum reason allocate_rounded(struct call *call, uint64_t bytes, uint64_t slack)
 {
     struct allocate_call *allocation = &call->allocation;
     if (slack && (allocation->pitch ? driver.allocate(allocation->address, bytes + slack)
-                                    : forward_longer(call, slack)) == CUDA_SUCCESS) {
+                                    : allocate_longer(call, slack)) == CUDA_SUCCESS) {
         allocation->slack = slack;
         serve(call, bytes);
     }

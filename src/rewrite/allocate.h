@@ -1,4 +1,4 @@
-/* The two ways in which a cache serves an allocation of device or pinned memory. */
+/* The ways in which a rewrite serves an allocation of device or pinned memory. */
 #ifndef ASYNCFILL_REWRITE_ALLOCATE_H
 #define ASYNCFILL_REWRITE_ALLOCATE_H
 
@@ -6,6 +6,9 @@
 
 /* With a block from blocks_take. */
 enum reason allocate_kept(struct call *call, const struct block *block, uint64_t bytes);
+
+/* Forwards a call with the arguments of cuMemAlloc, asking for `extra` more bytes. */
+CUresult allocate_longer(struct call *call, uint64_t extra);
 
 /* With a new block that is `slack` longer, if that is above 0 and the driver has one. The call's
  * arguments are those of cuMemAlloc, unless it is pitched. */

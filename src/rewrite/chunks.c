@@ -56,7 +56,8 @@ struct chunk chunks_at(const struct chunks *chunks, uint64_t index)
                           least(chunks->step, chunks->group - within)};
 }
 
-uint64_t chunks_address(const struct chunks *chunks, const struct side *side, uint64_t offset)
+/* Where the byte at `offset` is. */
+static uint64_t address_of(const struct chunks *chunks, const struct side *side, uint64_t offset)
 {
     uint64_t row = offset / chunks->width;
     return side->address + row / chunks->height * side->slice_pitch +
@@ -66,7 +67,7 @@ uint64_t chunks_address(const struct chunks *chunks, const struct side *side, ui
 CUresult chunks_submit(const struct chunks *chunks, struct chunk chunk, unsigned char *staging,
                        CUstream stream)
 {
-    CUdeviceptr device = chunks_address(chunks, &chunks->device, chunk.offset);
+    CUdeviceptr device = address_of(chunks, &chunks->device, chunk.offset);
     if (chunk.bytes <= chunks->width)
         return chunks->is_upload ? driver.upload(device, staging, chunk.bytes, stream)
                                  : driver.download(staging, device, chunk.bytes, stream);
@@ -109,7 +110,7 @@ void chunks_move(const struct chunks *chunks, struct chunk part, unsigned char *
 {
     for (uint64_t done = 0, run; done < part.bytes; done += run) {
         uint64_t offset = part.offset + done;
-        unsigned char *host = (unsigned char *)chunks_address(chunks, &chunks->host, offset);
+        unsigned char *host = (unsigned char *)address_of(chunks, &chunks->host, offset);
         run = least(part.bytes - done, chunks->width - offset % chunks->width);
         if (chunks->is_upload)
             copy_run(staging + done, host, run);

@@ -33,7 +33,4 @@ CUresult chunks_submit(const struct chunks *chunks, struct chunk chunk, unsigned
 /* Moves any part of one between `staging` and the host. */
 void chunks_move(const struct chunks *chunks, struct chunk part, unsigned char *staging);
 
-/* Where the byte at `offset` is. */
-uint64_t chunks_address(const struct chunks *chunks, const struct side *side, uint64_t offset);
-
 #endif

@@ -1,6 +1,7 @@
 /* An address counts for the allocation that ends at it too, so kernels on buffers that the driver
  * packed end to end would all stay in order. One byte more keeps them apart. */
-#include "order/order.h"
+#include "order/route.h"
+#include "rewrite/allocate.h"
 #include "rewrite/rewrite.h"
 #include "track/process.h"
 
@@ -32,9 +33,7 @@ enum reason padding_attempt(struct call *call)
     process_note(PROCESS_PADDED);
     if (process_keeps_order())
         return REASON_NONE;
-    call->arguments->word[1]++;
-    CUresult result = order_forward(call);
-    call->arguments->word[1]--;
+    CUresult result = allocate_longer(call, 1);
     call->allocation.padded = result == CUDA_SUCCESS;
     if (result != CUDA_ERROR_OUT_OF_MEMORY)
         call_serve(call, result);

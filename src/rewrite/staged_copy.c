@@ -14,7 +14,7 @@
 enum {
     /* An asynchronous upload of this size overflows the driver's staging, and so waits. */
     DRIVER_WAITS_FROM = 16 << 20,
-    /* The copy engine, not the host, is the limit on shorter rows. */
+    /* On shorter rows the copy engine, not the host, is taken to be the limit. */
     WIDTH_LEAST = 64
 };
 

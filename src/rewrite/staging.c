@@ -20,7 +20,7 @@ enum {
     SLOT_MOST = 2 << 20,
     PIECES = 16, /* of each chunk */
     HUGE_PAGE = 2 << 20,
-    /* Pinning costs about as much as staging saves on this many times the ring's size. */
+    /* Pinning is taken to cost what staging saves on this many times the ring's size. */
     WARM_UP = 8,
     POPULATE_WRITE = 23 /* MADV_POPULATE_WRITE, from Linux 5.14 */
 };
@@ -67,7 +67,7 @@ static size_t mapping_bytes(const struct staging *staging)
     return SLOTS * staging->slot_bytes + HUGE_PAGE;
 }
 
-/* Our own huge pages pin several times faster than the driver's. A child has no use for them. */
+/* Huge pages, so that there are few to pin. A child has no use for them. */
 static bool set_up(struct staging *staging)
 {
     uint64_t others = pinned;

@@ -85,7 +85,6 @@ struct allocate_call {
     unsigned variety; /* as in struct region */
     uint64_t slack;
     bool padded;
-    bool reused; /* so its block never left the allocation table */
 };
 
 /* Of the allocation at facts.dst. */

@@ -153,6 +153,15 @@ CUcontext create_context(void)
     return context;
 }
 
+void work_in_another_context(void)
+{
+    CUcontext first = NULL;
+    MUST(DRIVER(cuCtxGetCurrent)(&first));
+    create_context();
+    slow_work(NULL);
+    MUST(DRIVER(cuCtxSetCurrent)(first));
+}
+
 word *allocate(size_t bytes)
 {
     void *memory = NULL;

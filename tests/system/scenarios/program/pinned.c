@@ -45,11 +45,7 @@ void pinned_free_waits(void)
 void pinned_block_is_really_freed_beside_a_busy_context(void)
 {
     word *block = pin((size_t)2 * MIB, cudaHostAllocPortable);
-    CUcontext first = NULL;
-    MUST(DRIVER(cuCtxGetCurrent)(&first));
-    create_context();
-    slow_work(NULL);
-    MUST(DRIVER(cuCtxSetCurrent)(first));
+    work_in_another_context();
     MUST(cudaFreeHost(block));
     EXPECT_EQ(true_size(block), 0);
 }

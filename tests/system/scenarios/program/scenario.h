@@ -65,6 +65,9 @@ void on_threads(word count, void (*function)(word number));
 /* A second context on the device, with the kernels loaded. It is left current. */
 CUcontext create_context(void);
 
+/* Leaves slow work in a second context. The first stays current. */
+void work_in_another_context(void);
+
 /* An allocation that the scenario frees itself. */
 word *allocate(size_t bytes);
 

@@ -162,11 +162,7 @@ void unfinished_zeroing_costs_no_memory(void)
 void block_is_really_freed_beside_a_busy_context(void)
 {
     word *block = allocate(BYTES);
-    CUcontext first = NULL;
-    MUST(DRIVER(cuCtxGetCurrent)(&first));
-    create_context();
-    slow_work(NULL);
-    MUST(DRIVER(cuCtxSetCurrent)(first));
+    work_in_another_context();
     MUST(cudaFree(block));
     EXPECT_EQ(true_size(block), 0);
 }
