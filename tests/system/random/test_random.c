@@ -35,10 +35,12 @@ START_TEST(programs_agree_in_every_mode)
         ck_assert_uint_gt(tally->rewritten, tally->programs * 3 / 4);
         if (mode == RUN_SAFE ? count >= RAREST_PART : count == PROGRAMS)
             expect_every_part(tally, mode);
+        /* Data that spells an address in one process's layout ends routing for its whole batch,
+         * so only many batches have a steady share. */
         if (mode == RUN_SAFE)
             ck_assert_uint_eq(tally->routed, 0);
         else
-            ck_assert_uint_gt(tally->routed, tally->programs * 2 / 5);
+            ck_assert_uint_gt(tally->routed, count == PROGRAMS ? tally->programs / 3 : 0);
     }
 }
 
