@@ -32,7 +32,12 @@
 
 enum {
     SIM_MAX_PARAMETERS = 32,
-    SIM_EXIT_DEADLOCK = 86 /* the exit status when a wait can never end */
+    /* The dynamic shared memory that a launch may ask for, and the most that
+     * MAX_DYNAMIC_SHARED_SIZE_BYTES can raise that to. */
+    SIM_SHARED_BYTES = 48 << 10,
+    SIM_SHARED_BYTES_OPT_IN = 227 << 10,
+    SIM_EXIT_DEADLOCK = 86, /* the exit status when a wait can never end */
+    SIM_EXIT_UNDEFINED = 87 /* and after a call that might do anything on a real driver */
 };
 
 enum sim_step {
@@ -41,9 +46,18 @@ enum sim_step {
     SIM_FAULT    /* the context gets the sticky error SIM_FAULT_ERROR */
 };
 
+/* A context has one texture reference, which cuModuleGetTexRef finds by any name in any image. */
+struct sim_texture_reference {
+    uint64_t address; /* from cuTexRefSetAddress */
+    unsigned flags;   /* from cuTexRefSetFlags */
+};
+
 struct sim_launch {
     unsigned grid[3];
     unsigned block[3];
+    unsigned shared_bytes;
+    /* As it was at the launch, or when the graph's node was last set. */
+    struct sim_texture_reference texture;
     void *parameters[SIM_MAX_PARAMETERS]; /* each points to a copy made at the launch */
     uint64_t state[4];                    /* zero at first; kept across SIM_WAITING */
 };
@@ -74,6 +88,20 @@ void sim_register_heap_kernel(const struct sim_kernel *kernel);
 
 /* In such a kernel: zeroed memory that lasts as long as the context, or 0 if the heap is full. */
 uint64_t sim_malloc(size_t size);
+
+/* What the compiler knows of a kernel. */
+struct sim_kernel_traits {
+    /* __cluster_dims__(x, y, z), or zeros. A grid that is no multiple of it gives
+     * CUDA_ERROR_INVALID_CLUSTER_SIZE. */
+    unsigned cluster[3];
+    /* __cluster_dims__(): so does a launch that has no cluster size among its attributes. */
+    bool needs_cluster;
+    /* Dynamic parallelism. A node that began with a kernel without it cannot be given this one. */
+    bool launches_kernels;
+};
+
+/* Copies the traits of the kernel with this name, which may be registered before or after. */
+void sim_mark_kernel(const char *name, const struct sim_kernel_traits *traits);
 
 /* Where a kernel finds `size` bytes at an address that it was given: device, heap, managed, pinned
  * or registered memory, or any host memory under SIM_HMM. Otherwise the kernel faults and this does
@@ -108,6 +136,17 @@ void sim_runtime_constant(const void *symbol, const char *name, size_t size);
  * nvcc, the host goes through that pointer. Either address serves as the symbol. */
 void sim_runtime_managed(void **pointer, const char *name, size_t size);
 
+/* ---- Graphs ----
+ *
+ * Where the documentation leaves doubt, the answer is the strict one:
+ * - A graph, executable or not, ends with the context that was current when it was made.
+ * - A kernel node is checked like a launch. Its `func` must be a CUfunction; a CUkernel goes in
+ *   `kern`.
+ * - An executable graph can be updated only while its source exists.
+ * - Instantiating and destroying are potentially unsafe calls, which a capture may forbid.
+ * - Instantiating, updating or launching a graph that has a function of an unloaded module in any
+ *   node ends the process with SIM_EXIT_UNDEFINED. */
+
 /* ---- The order of work ---- */
 
 enum sim_policy {
@@ -133,7 +172,7 @@ void sim_reset(uint64_t seed, enum sim_policy policy);
 void sim_reseed(uint64_t seed, enum sim_policy policy);
 
 /* Stands for time passing: runs all work that can run. A host loop that polls memory must call
- * this. It is not a host wait. */
+ * this, unless SIM_BACKGROUND_US is set. It is not a host wait, and no interposer sees it. */
 void sim_progress(void);
 
 /* ---- Settings, with their defaults ---- */
@@ -168,6 +207,8 @@ enum sim_counter {
     SIM_EARLY_STARTS, /* launches that were allowed to start before the kernel in front had ended */
     SIM_DEVICE_BYTES, /* in the pages used now, on all devices */
     SIM_FAILURES,     /* injected so far */
+    SIM_GRAPH_LAUNCHES,    /* that succeeded */
+    SIM_EXECUTABLE_GRAPHS, /* alive now */
     SIM_COUNTER_COUNT
 };
 

@@ -5,10 +5,12 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     SLOTS = 2048,
     SLOT_WORDS = 2,
+    AWAIT_NAP_US = 100,
     AWAIT_TRIES = POLL_LIMIT_MS /* each takes at least a millisecond on a GPU */
 };
 
@@ -53,8 +55,12 @@ const volatile word *slow_work(cudaStream_t stream)
 
 static bool is_set_soon(const volatile word *mark)
 {
-    for (int i = 0; i < AWAIT_TRIES && !*mark; i++)
+    for (int i = 0; i < AWAIT_TRIES && !*mark; i++) {
+        /* Simulated time costs none, but another thread may have yet to submit the work. */
+        if (i)
+            usleep(AWAIT_NAP_US);
         let_time_pass();
+    }
     return *mark;
 }
 

@@ -19,7 +19,8 @@ void *unhooked(const char *symbol);
 /* A slow kernel that sets the returned word as it ends. */
 const volatile word *slow_work(cudaStream_t stream);
 
-/* Expects the word to be set soon, with no CUDA call to help it along. */
+/* Expects the word to be set soon, with no CUDA call to help it along. Another thread has at least
+ * 0.4 s to submit the work. */
 void await(const volatile word *mark);
 
 /* A kernel that holds up its stream until gate_open. A call that waits for it in between runs into

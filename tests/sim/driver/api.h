@@ -64,7 +64,8 @@ CUresult capture_exchange_mode(CUstreamCaptureMode *mode);
 CUresult graph_instantiate(CUgraphExec *executable, CUgraph handle);
 CUresult graph_launch(CUgraphExec executable, CUstream stream);
 CUresult graph_nodes(CUgraph handle, const CUgraphNode *nodes, size_t *count);
-CUresult graph_destroy(void *handle);
+CUresult graph_destroy(CUgraph handle);
+CUresult graph_destroy_executable(CUgraphExec handle);
 
 /* Where a new node goes. */
 struct placement {
@@ -76,6 +77,10 @@ struct placement {
 CUresult node_set(CUgraphNode *node, const struct placement *place,
                   const CUDA_MEMSET_NODE_PARAMS *set);
 CUresult node_copy(CUgraphNode *node, const struct placement *place, const CUDA_MEMCPY3D *copy);
+CUresult node_kernel(CUgraphNode *node, const struct placement *place,
+                     const CUDA_KERNEL_NODE_PARAMS *kernel);
+CUresult node_update_kernel(CUgraphExec executable, CUgraphNode node,
+                            const CUDA_KERNEL_NODE_PARAMS *kernel);
 CUresult node_any(CUgraphNode *node, const struct placement *place, void *parameters);
 
 CUresult memory_allocate(CUdeviceptr *address, size_t size, enum sim_memory kind);
@@ -159,9 +164,19 @@ CUresult function_name(const char **name, const void *handle, bool is_kernel);
 CUresult function_parameter(const void *handle, bool is_kernel, size_t index, size_t *offset,
                             size_t *size);
 CUresult function_attribute(int *value, CUfunction_attribute attribute, CUfunction function);
+CUresult function_set_attribute(CUfunction function, CUfunction_attribute attribute, int value);
+CUresult kernel_set_attribute(CUkernel kernel, CUdevice device, CUfunction_attribute attribute,
+                              int value);
 CUresult function_occupancy(int *blocks, CUfunction function, int block_size);
 CUresult launch(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra);
+/* Checks a launch, and submits nothing. The caller owns the action's bytes. */
+CUresult launch_describe(struct action *action, struct sim_context *context,
+                         const CUlaunchConfig *config, const void *function, void **parameters,
+                         void **extra);
 
+CUresult texture_reference(CUtexref *reference, const char *name);
+CUresult texture_bind(size_t *offset, CUtexref reference, CUdeviceptr address, size_t size);
+CUresult texture_set_flags(CUtexref reference, unsigned flags);
 CUresult texture_create(CUtexObject *texture, const CUDA_RESOURCE_DESC *resource);
 CUresult texture_destroy(CUtexObject texture);
 CUresult tensor_map_encode(CUtensorMap *map, unsigned rank, const void *address);

@@ -32,6 +32,7 @@ static void end(struct sim_context *context)
         return;
     streams_sweep(context);
     events_sweep(context);
+    graphs_sweep(context);
     modules_sweep(context);
     textures_sweep(context);
     allocations_sweep(context);

@@ -30,7 +30,8 @@ static const struct {
 };
 
 static const char *const counter_names[SIM_COUNTER_COUNT] = {
-    "calls", "host_waits", "unfinished", "kernels_run", "legacy_work", "device_bytes", "failures"};
+    "calls",        "host_waits",   "unfinished", "kernels_run",    "legacy_work",
+    "early_starts", "device_bytes", "failures",   "graph_launches", "executable_graphs"};
 
 static bool background_running;
 
@@ -83,7 +84,7 @@ EXPORT void sim_reset(uint64_t seed, enum sim_policy policy)
     model_lock();
     works_reset();
     contexts_reset();
-    graphs_reset();
+    graphs_sweep(NULL);
     pools_reset();
     mappings_reset();
     variables_reset();

@@ -7,10 +7,17 @@
 struct graph_handle {
     struct sim_object object;
     struct graph graph;
+};
+
+struct executable {
+    struct sim_object object;
+    struct graph graph;
+    CUgraph source;
     struct sim_work *last_launch;
 };
 
 HANDLES(graphs, struct graph_handle, 1 << 14);
+HANDLES(executables, struct executable, 1 << 14);
 
 struct graph *graph_find(CUgraph handle)
 {
@@ -34,24 +41,54 @@ void graph_clear(struct graph *graph)
     *graph = (struct graph){0};
 }
 
-static void finish(void *object)
+static void finish_graph(void *object)
 {
     struct graph_handle *handle = object;
     graph_clear(&handle->graph);
-    work_release(handle->last_launch);
 }
 
-void graphs_reset(void)
+static void finish_executable(void *object)
 {
-    handles_sweep(&graphs, NULL, finish);
+    struct executable *executable = object;
+    graph_clear(&executable->graph);
+    work_release(executable->last_launch);
+    model.counters[SIM_EXECUTABLE_GRAPHS]--;
+}
+
+void graphs_sweep(const struct sim_context *context)
+{
+    handles_sweep(&executables, context, finish_executable);
+    handles_sweep(&graphs, context, finish_graph);
 }
 
 CUgraph graph_adopt(struct graph *graph)
 {
-    struct graph_handle *handle = handle_new(&graphs, NULL);
+    struct graph_handle *handle = handle_new(&graphs, context_find(NULL));
     handle->graph = *graph;
+    handle->graph.id = ++model.next_id;
     *graph = (struct graph){0};
     return (CUgraph)handle;
+}
+
+/* An error code would be too kind: a caller could recover from it. */
+static void insist_on_code(const struct graph *graph)
+{
+    for (size_t i = 0; i < graph->count; i++) {
+        const struct action *action = &graph->nodes[i].action;
+        if (action->code && (!action->code->object.live || action->code->id != action->code_id))
+            fatal(SIM_EXIT_UNDEFINED, "%s was given a graph with %s, whose module is unloaded",
+                  this_thread()->last_call, action->kernel->description.name);
+    }
+}
+
+struct graph *graph_find_executable(CUgraphExec handle, const struct graph **source)
+{
+    struct executable *executable = handle_find(&executables, handle);
+    if (!executable)
+        return NULL;
+    insist_on_code(&executable->graph);
+    *source = graph_find(executable->source);
+    return *source && (*source)->id == executable->graph.id ? &executable->graph : NULL;
 }
 
 static struct action duplicate(const struct action *action)
@@ -67,21 +104,27 @@ CUresult graph_instantiate(CUgraphExec *executable, CUgraph handle)
     const struct graph_handle *source = handle_find(&graphs, handle);
     if (!source || !executable)
         return CUDA_ERROR_INVALID_VALUE;
-    struct graph copy = {must_allocate(source->graph.count * sizeof *copy.nodes),
-                         source->graph.count};
+    insist_on_code(&source->graph);
+    struct graph copy = source->graph;
+    copy.nodes = must_allocate(copy.count * sizeof *copy.nodes);
     for (size_t i = 0; i < copy.count; i++) {
         copy.nodes[i] = source->graph.nodes[i];
         copy.nodes[i].action = duplicate(&source->graph.nodes[i].action);
     }
-    *executable = (CUgraphExec)graph_adopt(&copy);
+    struct executable *made = handle_new(&executables, context_current());
+    made->graph = copy;
+    made->source = handle;
+    model.counters[SIM_EXECUTABLE_GRAPHS]++;
+    *executable = (CUgraphExec)made;
     return CUDA_SUCCESS;
 }
 
 CUresult graph_launch(CUgraphExec executable, CUstream stream_handle)
 {
-    struct graph_handle *handle = handle_find(&graphs, executable);
+    struct executable *handle = handle_find(&executables, executable);
     if (!handle)
         return CUDA_ERROR_INVALID_VALUE;
+    insist_on_code(&handle->graph);
     struct sim_stream *stream;
     TRY(stream_use(stream_handle, &stream));
     if (stream->capture)
@@ -108,6 +151,8 @@ CUresult graph_launch(CUgraphExec executable, CUstream stream_handle)
     stream_append(stream, end);
     work_release(handle->last_launch);
     handle->last_launch = end;
+    model.counters[SIM_GRAPH_LAUNCHES]++;
+    model.counters[SIM_LEGACY_WORK] += stream == stream->object.context->legacy;
     return CUDA_SUCCESS;
 }
 
@@ -125,7 +170,15 @@ CUresult graph_nodes(CUgraph handle, const CUgraphNode *nodes, size_t *count)
     return ANSWER(count, real);
 }
 
-CUresult graph_destroy(void *handle)
+CUresult graph_destroy(CUgraph handle)
 {
-    return handle_destroy(&graphs, handle, finish) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    TRY(capture_check_unsafe());
+    return handle_destroy(&graphs, handle, finish_graph) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult graph_destroy_executable(CUgraphExec handle)
+{
+    TRY(capture_check_unsafe());
+    return handle_destroy(&executables, handle, finish_executable) ? CUDA_SUCCESS
+                                                                   : CUDA_ERROR_INVALID_VALUE;
 }

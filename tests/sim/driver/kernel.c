@@ -19,9 +19,9 @@ static _Thread_local struct running {
 static bool shape_is_valid(const CUlaunchConfig *config)
 {
     uint64_t threads = (uint64_t)config->blockDimX * config->blockDimY * config->blockDimZ;
-    return threads && threads <= MAX_BLOCK_THREADS && config->blockDimZ <= MAX_BLOCK_DEPTH &&
-           config->gridDimX - 1 < INT_MAX && config->gridDimY - 1 < USHRT_MAX &&
-           config->gridDimZ - 1 < USHRT_MAX;
+    return threads && threads <= MAX_BLOCK_THREADS && config->blockDimX <= MAX_BLOCK_THREADS &&
+           config->blockDimZ <= MAX_BLOCK_DEPTH && config->gridDimX - 1 < INT_MAX &&
+           config->gridDimY - 1 < USHRT_MAX && config->gridDimZ - 1 < USHRT_MAX;
 }
 
 static const void *packed_parameters(void **extra, size_t needed)
@@ -55,25 +55,53 @@ static CUresult copy_parameters(struct action *action, void **parameters, void *
     return CUDA_SUCCESS;
 }
 
-CUresult launch(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra)
+static bool fits_clusters(const CUlaunchConfig *config, const struct action *action)
 {
-    if (!config || !shape_is_valid(config))
+    struct sim_kernel_traits traits = kernel_traits(action->kernel);
+    for (unsigned i = 0; i < config->numAttrs && !traits.cluster[0]; i++)
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+            memcpy(traits.cluster, &config->attrs[i].value.clusterDim, sizeof traits.cluster);
+    for (size_t i = 0; i < LENGTH(traits.cluster); i++)
+        if (traits.cluster[i] && action->grid[i] % traits.cluster[i])
+            return false;
+    return traits.cluster[0] || !traits.needs_cluster;
+}
+
+CUresult launch_describe(struct action *action, struct sim_context *context,
+                         const CUlaunchConfig *config, const void *function, void **parameters,
+                         void **extra)
+{
+    const struct sim_function *code = NULL;
+    TRY(function_in_context(function, context, &code));
+    if (!shape_is_valid(config) || config->sharedMemBytes > function_shared_limit(code))
         return CUDA_ERROR_INVALID_VALUE;
-    struct action action = {
+    *action = (struct action){
         .kind = KERNEL,
+        .kernel = code->kernel,
+        .code = code,
+        .code_id = code->id,
         .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
         .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
+        .shared_bytes = config->sharedMemBytes,
+        .texture = context->texture,
     };
+    if (!fits_clusters(config, action))
+        return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    TRY(copy_parameters(action, parameters, extra));
+    CUresult refusal = action->kernel->uses_heap ? heap_ensure(context) : CUDA_SUCCESS;
+    if (refusal)
+        free(action->bytes);
+    return refusal;
+}
+
+CUresult launch(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra)
+{
+    if (!config)
+        return CUDA_ERROR_INVALID_VALUE;
     struct sim_stream *stream;
+    struct action action;
     TRY(stream_use(config->hStream, &stream));
-    TRY(function_kernel(function, stream->object.context, &action.kernel));
-    TRY(copy_parameters(&action, parameters, extra));
-    CUresult refusal =
-        action.kernel->uses_heap ? heap_ensure(stream->object.context) : CUDA_SUCCESS;
-    if (refusal) {
-        free(action.bytes);
-        return refusal;
-    }
+    TRY(launch_describe(&action, stream->object.context, config, function, parameters, extra));
     for (unsigned i = 0; i < config->numAttrs; i++)
         model.counters[SIM_EARLY_STARTS] +=
             config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
@@ -112,7 +140,7 @@ enum advance perform_kernel(struct sim_work *work)
         return STUCK;
     work->started = true;
 
-    struct sim_launch given = {0};
+    struct sim_launch given = {.shared_bytes = action->shared_bytes, .texture = action->texture};
     memcpy(given.grid, action->grid, sizeof given.grid);
     memcpy(given.block, action->block, sizeof given.block);
     memcpy(given.state, work->state, sizeof given.state);

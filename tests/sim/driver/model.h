@@ -145,6 +145,7 @@ struct sim_context {
     uint64_t variables[MAX_VARIABLES];
     struct page *pages; /* that small blocks share */
     struct heap *heap;
+    struct sim_texture_reference texture;
 };
 
 struct sim_context *context_current(void);
@@ -182,7 +183,10 @@ struct action {
     size_t value_size;
     unsigned flags;
     const struct registered_kernel *kernel;
-    unsigned grid[3], block[3];
+    const struct sim_function *code; /* with code_id, since handles are given out again */
+    uint64_t code_id;
+    unsigned grid[3], block[3], shared_bytes;
+    struct sim_texture_reference texture;
     CUhostFn function;
     CUstreamCallback callback;
     CUstream callback_stream;
@@ -272,6 +276,7 @@ struct graph {
         size_t needs[2];
     } * nodes;
     size_t count;
+    uint64_t id; /* an executable graph has its source's */
 };
 
 struct capture {
@@ -292,11 +297,13 @@ CUresult capture_check_legacy(const struct sim_context *context);
 CUresult capture_check_context(const struct sim_context *context);
 void capture_abandon(const struct sim_stream *stream);
 struct graph *graph_find(CUgraph handle);
+/* NULL unless its source exists too. */
+struct graph *graph_find_executable(CUgraphExec handle, const struct graph **source);
 size_t graph_append(struct graph *graph, const struct action *action, size_t after,
                     size_t also_after); /* returns the node's number */
 void graph_clear(struct graph *graph);
 CUgraph graph_adopt(struct graph *graph);
-void graphs_reset(void);
+void graphs_sweep(const struct sim_context *context);
 
 /* ---- addresses.c, allocation.c and the calls on memory ---- */
 
@@ -385,12 +392,26 @@ struct registered_kernel {
     bool uses_heap;
 };
 
+/* A CUfunction or, if it has no context, a CUkernel. */
+struct sim_function {
+    struct sim_object object;
+    uint64_t id;
+    const struct sim_object *module;
+    const struct registered_kernel *kernel;
+    struct {
+        bool set;
+        unsigned bytes;
+    } shared_limits[MAX_DEVICES];
+};
+
 const struct registered_kernel *kernel_named(const char *name);
+struct sim_kernel_traits kernel_traits(const struct registered_kernel *kernel);
 CUresult variable_locate(struct sim_context *context, const char *name, uint64_t *address,
                          size_t *size);
 void variables_reset(void);
-CUresult function_kernel(CUfunction handle, const struct sim_context *context,
-                         const struct registered_kernel **kernel);
+CUresult function_in_context(const void *handle, struct sim_context *context,
+                             const struct sim_function **function);
+unsigned function_shared_limit(const struct sim_function *function);
 void modules_sweep(const struct sim_context *context);
 uint64_t texture_address(uint64_t texture);
 void textures_sweep(const struct sim_context *context);

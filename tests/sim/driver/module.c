@@ -6,12 +6,6 @@ enum {
     ARCHITECTURE = 90
 };
 
-struct sim_function {
-    struct sim_object object;
-    const struct sim_object *module;
-    const struct registered_kernel *kernel;
-};
-
 HANDLES(modules, struct sim_object, 1 << 12);
 HANDLES(functions, struct sim_function, 1 << 14);
 
@@ -80,6 +74,7 @@ static void *function_of(const struct sim_object *module, struct sim_context *co
             known->kernel == kernel)
             return known;
     struct sim_function *function = handle_new(&functions, context);
+    function->id = ++model.next_id;
     function->module = module;
     function->kernel = kernel;
     return function;
@@ -155,13 +150,13 @@ CUresult kernel_function(CUfunction *function, CUkernel handle)
 }
 
 /* A launch takes either kind of handle. */
-CUresult function_kernel(CUfunction handle, const struct sim_context *context,
-                         const struct registered_kernel **kernel)
+CUresult function_in_context(const void *handle, struct sim_context *context,
+                             const struct sim_function **function)
 {
-    const struct sim_function *function = handle_find(&functions, handle);
-    if (!function || (function->object.context && function->object.context != context))
+    const struct sim_function *found = handle_find(&functions, handle);
+    if (!found || (found->object.context && found->object.context != context))
         return CUDA_ERROR_INVALID_HANDLE;
-    *kernel = function->kernel;
+    *function = found->object.context ? found : function_of(found->module, context, found->kernel);
     return CUDA_SUCCESS;
 }
 
@@ -183,19 +178,76 @@ CUresult function_parameter(const void *handle, bool is_kernel, size_t index, si
     return ANSWER(offset, kernel->offsets[index]);
 }
 
+/* What is set on a function overrides what is set on its kernel, whichever came first. */
+unsigned function_shared_limit(const struct sim_function *function)
+{
+    CUdevice device = function->object.context->device;
+    if (!function->shared_limits[device].set && !function->module->context)
+        function = function_of(function->module, NULL, function->kernel);
+    return function->shared_limits[device].set ? function->shared_limits[device].bytes
+                                               : SIM_SHARED_BYTES;
+}
+
+static unsigned attribute_value(const struct sim_function *function, CUfunction_attribute attribute)
+{
+    struct sim_kernel_traits traits = kernel_traits(function->kernel);
+    switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_PTX_VERSION:
+    case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
+        return ARCHITECTURE;
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+        return MAX_BLOCK_THREADS;
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+        return function_shared_limit(function);
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET:
+        return traits.needs_cluster;
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
+        return traits.cluster[attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH];
+    default:
+        return 0;
+    }
+}
+
 CUresult function_attribute(int *value, CUfunction_attribute attribute, CUfunction function)
 {
     TRY(function_check(function, false));
-    if (attribute == CU_FUNC_ATTRIBUTE_PTX_VERSION || attribute == CU_FUNC_ATTRIBUTE_BINARY_VERSION)
-        return ANSWER(value, ARCHITECTURE);
-    return ANSWER(value,
-                  attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? MAX_BLOCK_THREADS : 0);
+    return ANSWER(value, (int)attribute_value((const struct sim_function *)function, attribute));
+}
+
+static CUresult set_attribute(struct sim_function *function, CUdevice device,
+                              CUfunction_attribute attribute, int value)
+{
+    if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
+        return CUDA_SUCCESS;
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
+        (unsigned)value > SIM_SHARED_BYTES_OPT_IN)
+        return CUDA_ERROR_INVALID_VALUE;
+    function->shared_limits[device].set = true;
+    function->shared_limits[device].bytes = (unsigned)value;
+    return CUDA_SUCCESS;
+}
+
+CUresult function_set_attribute(CUfunction function, CUfunction_attribute attribute, int value)
+{
+    TRY(function_check(function, false));
+    struct sim_function *found = (struct sim_function *)function;
+    return set_attribute(found, found->object.context->device, attribute, value);
+}
+
+CUresult kernel_set_attribute(CUkernel kernel, CUdevice device, CUfunction_attribute attribute,
+                              int value)
+{
+    TRY(function_check(kernel, true));
+    TRY(device_check(device));
+    return set_attribute((struct sim_function *)kernel, device, attribute, value);
 }
 
 CUresult function_occupancy(int *blocks, CUfunction function, int block_size)
 {
-    const struct registered_kernel *kernel = NULL;
-    TRY(function_kernel(function, context_current(), &kernel));
+    const struct sim_function *found = NULL;
+    TRY(function_in_context(function, context_current(), &found));
     if (block_size <= 0)
         return CUDA_ERROR_INVALID_VALUE;
     int fit = THREADS_PER_SM / block_size;

@@ -10,6 +10,12 @@ enum {
 
 static struct registered_kernel *kernels;
 
+static struct mark {
+    struct mark *next;
+    const char *name;
+    struct sim_kernel_traits traits;
+} * marks;
+
 static struct variable {
     const char *name;
     size_t size;
@@ -62,6 +68,23 @@ const struct registered_kernel *kernel_named(const char *name)
     while (kernel && strcmp(kernel->description.name, name) != 0)
         kernel = kernel->next;
     return kernel;
+}
+
+EXPORT void sim_mark_kernel(const char *name, const struct sim_kernel_traits *traits)
+{
+    struct mark *mark = must_allocate(sizeof *mark);
+    model_lock();
+    *mark = (struct mark){marks, copy_of(name), *traits};
+    marks = mark;
+    model_unlock();
+}
+
+struct sim_kernel_traits kernel_traits(const struct registered_kernel *kernel)
+{
+    for (const struct mark *mark = marks; mark; mark = mark->next)
+        if (strcmp(mark->name, kernel->description.name) == 0)
+            return mark->traits;
+    return (struct sim_kernel_traits){0};
 }
 
 static struct variable *variable_named(const char *name)

@@ -1,4 +1,5 @@
-/* Linear texture objects. A handle is a small number that gives no hint of the memory behind it. */
+/* Linear texture objects, and each context's texture reference. An object's handle is a small
+ * number that gives no hint of the memory behind it. */
 #include "api.h"
 
 struct texture {
@@ -19,6 +20,32 @@ static bool is_bindable(uint64_t address, size_t size)
 {
     return allocation_at(address) ? allocation_holding(address, size) != NULL
                                   : address_is_ours(address);
+}
+
+CUresult texture_reference(CUtexref *reference, const char *name)
+{
+    return name ? ANSWER(reference, (CUtexref)&context_current()->texture)
+                : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult texture_bind(size_t *offset, CUtexref reference, CUdeviceptr address, size_t size)
+{
+    struct sim_texture_reference *texture = &context_current()->texture;
+    if (reference != (CUtexref)texture || !is_bindable(address, size))
+        return CUDA_ERROR_INVALID_VALUE;
+    texture->address = address;
+    if (offset)
+        *offset = 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult texture_set_flags(CUtexref reference, unsigned flags)
+{
+    struct sim_texture_reference *texture = &context_current()->texture;
+    if (reference != (CUtexref)texture)
+        return CUDA_ERROR_INVALID_VALUE;
+    texture->flags = flags;
+    return CUDA_SUCCESS;
 }
 
 CUresult texture_create(CUtexObject *handle, const CUDA_RESOURCE_DESC *resource)

@@ -64,6 +64,11 @@ void sim_register_heap_kernel(const struct sim_kernel *kernel)
     IN_DRIVER(sim_register_heap_kernel)(kernel);
 }
 
+void sim_mark_kernel(const char *name, const struct sim_kernel_traits *traits)
+{
+    IN_DRIVER(sim_mark_kernel)(name, traits);
+}
+
 uint64_t sim_malloc(size_t size)
 {
     return malloc_function()(size);

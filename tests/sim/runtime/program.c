@@ -153,3 +153,10 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
                  DRIVER.func_get_attribute(&attributes->maxThreadsPerBlock,
                                            CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
 }
+
+cudaError_t cudaFuncSetAttribute(const void *stub, enum cudaFuncAttribute attribute, int value)
+{
+    CUfunction function = NULL;
+    return AFTER(cudaGetFuncBySymbol(&function, stub),
+                 DRIVER.func_set_attribute(function, (CUfunction_attribute)attribute, value));
+}

@@ -35,11 +35,25 @@ static enum sim_step take_body(struct sim_launch *launch)
     return SIM_DONE;
 }
 
-static CUresult launch(const char *name, unsigned blocks, CUstream stream, void **parameters)
+static enum sim_step describe_body(struct sim_launch *launch)
+{
+    struct description *to = sim_memory(SIM_PARAMETER(launch, 0, uint64_t), sizeof *to);
+    *to = (struct description){launch->grid[0], launch->block[0], launch->shared_bytes,
+                               launch->texture};
+    return SIM_DONE;
+}
+
+CUfunction function_named(const char *name)
 {
     CUfunction function;
     OK(cuModuleGetFunction(&function, f.module, name));
-    return cuLaunchKernel(function, blocks, 1, 1, 1024, 1, 1, 0, stream, parameters, NULL);
+    return function;
+}
+
+static CUresult launch(const char *name, unsigned blocks, CUstream stream, void **parameters)
+{
+    return cuLaunchKernel(function_named(name), blocks, 1, 1, 1024, 1, 1, 0, stream, parameters,
+                          NULL);
 }
 
 void store(CUstream stream, CUdeviceptr to, uint32_t value)
@@ -95,6 +109,7 @@ static void set_up(void)
     sim_register_kernel(&(struct sim_kernel){"store", store_body, {8, 4}});
     sim_register_kernel(&(struct sim_kernel){"move", move_body, {8, 8}});
     sim_register_kernel(&(struct sim_kernel){"poll", poll_body, {8}});
+    sim_register_kernel(&(struct sim_kernel){"describe", describe_body, {8}});
     sim_register_heap_kernel(&(struct sim_kernel){"take", take_body, {8}});
     fixture_start(0, SIM_LAZY);
 }
@@ -110,6 +125,8 @@ Suite *test_suite(void)
     add_capacity_tests(tests);
     add_reach_tests(tests);
     add_capture_tests(tests);
+    add_graph_tests(tests);
+    add_launch_tests(tests);
     add_control_tests(tests);
     return suite;
 }

@@ -18,7 +18,16 @@ extern struct context_fixture {
     CUdeviceptr x, y; /* a word each */
 } f;
 
+/* What the kernel "describe" stores at its one argument. */
+struct description {
+    unsigned grid, block, shared_bytes;
+    struct sim_texture_reference texture;
+};
+
 void fixture_start(uint64_t seed, enum sim_policy policy);
+
+/* The kernel of that name in f.module. */
+CUfunction function_named(const char *name);
 
 /* Launch a kernel that stores a value, copies a word, or polls until a word is not zero. */
 void store(CUstream stream, CUdeviceptr to, uint32_t value);
@@ -37,6 +46,8 @@ void add_memory_tests(TCase *tests);
 void add_capacity_tests(TCase *tests);
 void add_reach_tests(TCase *tests);
 void add_capture_tests(TCase *tests);
+void add_graph_tests(TCase *tests);
+void add_launch_tests(TCase *tests);
 void add_control_tests(TCase *tests);
 
 #endif
