@@ -1,6 +1,8 @@
 #include "base/cores.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,4 +66,19 @@ unsigned cores_in_quota(const char *membership, const char *mount)
     }
     fclose(file);
     return least;
+}
+
+unsigned cores_usable(struct core_set *cores)
+{
+    static atomic_uint quota; /* plus one, once it has been read */
+    int saved = errno;
+    if (!quota) {
+        unsigned allowed = cores_in_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+        quota = (allowed < CORES_MAX ? allowed : CORES_MAX) + 1;
+    }
+    unsigned count = 0;
+    if (sched_getaffinity(0, sizeof *cores, cores->parts) == 0)
+        count = (unsigned)CPU_COUNT_S(sizeof *cores, cores->parts);
+    errno = saved;
+    return count < quota - 1 ? count : quota - 1;
 }

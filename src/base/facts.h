@@ -14,6 +14,16 @@ enum kind {
     KIND_COUNT
 };
 
+static inline const char *kind_label(enum kind kind)
+{
+    static const char *const labels[KIND_COUNT] = {
+#define KIND(id, key, label) label,
+#include "base/kinds.def"
+#undef KIND
+    };
+    return labels[kind];
+}
+
 enum reason {
 #define REASON(id, ...) REASON_##id,
 #include "base/reasons.def"
@@ -87,6 +97,8 @@ struct facts {
     /* Known after it. */
     bool routed;    /* its barrier was dropped */
     bool kept_wait; /* it was rewritten, and waited all the same */
+    bool held;      /* its work was held, for a graph */
+    bool ended_run; /* it had held work submitted */
     int result;
     enum reason reason;
     uint32_t constant;   /* an upload of one repeated element: the element's size */

@@ -4,6 +4,8 @@
 #include "fill/module.h"
 #include "fill/shape.h"
 
+#include <string.h>
+
 enum {
     /* More stores per thread spread its set-up, but scatter the stores that are in flight. */
     LINE_ROUNDS = 2,
@@ -14,6 +16,12 @@ enum {
 
 typedef FILL_JOB_WITH_WORDS(struct fill_line_job, FILL_PHASES_LARGE) line_parameters;
 typedef FILL_JOB_WITH_WORDS(struct fill_box_job, FILL_PHASES_LARGE) box_parameters;
+
+union line_job {
+    struct fill_uniform_job uniform;
+    line_parameters pattern;
+};
+_Static_assert(sizeof(union line_job) <= FILL_JOB_MAX, "a caller has room for any line's job");
 
 /* A launch of a kernel that comes in three sizes, complete but for its window and words. */
 struct pattern_launch {
@@ -32,6 +40,21 @@ static uint32_t rounds_for(size_t blocks_at_one_round, uint32_t most)
     return rounds;
 }
 
+size_t fill_line_value_max(const struct fill_module *module)
+{
+    return module->functions[FILL_KERNEL_LINE_LARGE] ? FILL_PHASES_LARGE : FILL_PHASES_MEDIUM;
+}
+
+/* Completes the launch for `count` of the value's phases, and returns its kernel. */
+static enum fill_kernel set_window(const struct fill_shape *shape,
+                                   const struct pattern_launch *launch, size_t first, size_t count)
+{
+    *launch->window =
+        (struct fill_window){(uint32_t)shape->value_size, (uint32_t)first, (uint32_t)count};
+    fill_shape_repeat(shape, first, launch->words, count + FILL_GRANULE);
+    return launch->smallest + (count > FILL_PHASES_SMALL) + (count > FILL_PHASES_MEDIUM);
+}
+
 /* One launch, unless the value needs the large kernel and the device has none. */
 static CUresult launch_windows(const struct fill_module *module, const struct fill_shape *shape,
                                const struct pattern_launch *launch, CUstream stream)
@@ -40,19 +63,15 @@ static CUresult launch_windows(const struct fill_module *module, const struct fi
     size_t most = module->functions[launch->smallest + 2] ? FILL_PHASES_LARGE : FILL_PHASES_MEDIUM;
     CUresult status = CUDA_SUCCESS;
     for (size_t first = 0; !status && first < period; first += most) {
-        size_t count = fill_min(most, period - first);
-        *launch->window = (struct fill_window){(uint32_t)period, (uint32_t)first, (uint32_t)count};
-        fill_shape_repeat(shape, first, launch->words, count + FILL_GRANULE);
-        enum fill_kernel kernel =
-            launch->smallest + (count > FILL_PHASES_SMALL) + (count > FILL_PHASES_MEDIUM);
+        enum fill_kernel kernel = set_window(shape, launch, first, fill_min(most, period - first));
         status = fill_module_launch(module, kernel, launch->blocks, FILL_THREADS,
                                     launch->parameters, stream);
     }
     return status;
 }
 
-static CUresult launch_line(const struct fill_module *module, const struct fill_shape *shape,
-                            CUstream stream)
+/* A uniform line has no window, and is complete. */
+static struct pattern_launch plan_line(const struct fill_shape *shape, union line_job *job)
 {
     size_t period = shape->value_size;
     size_t lead = shape->dst % FILL_LINE_ALIGNMENT;
@@ -61,10 +80,11 @@ static CUresult launch_line(const struct fill_module *module, const struct fill_
     uint32_t rounds = rounds_for(pieces, LINE_ROUNDS);
 
     if (FILL_GRANULE % period == 0) {
-        struct fill_uniform_job job = {shape->dst, shape->dst + shape->width, .rounds = rounds};
-        fill_shape_repeat(shape, phase, &job.granule, sizeof job.granule);
-        return fill_module_launch(module, FILL_KERNEL_UNIFORM, fill_divide_up(pieces, rounds),
-                                  FILL_THREADS, &job, stream);
+        job->uniform =
+            (struct fill_uniform_job){shape->dst, shape->dst + shape->width, .rounds = rounds};
+        fill_shape_repeat(shape, phase, &job->uniform.granule, sizeof job->uniform.granule);
+        return (struct pattern_launch){FILL_KERNEL_UNIFORM, fill_divide_up(pieces, rounds),
+                                       .parameters = job};
     }
 
     /* A block's bytes are a multiple of every power of two in the period: the odd part is left. */
@@ -73,18 +93,42 @@ static CUresult launch_line(const struct fill_module *module, const struct fill_
         lanes = pieces;
         rounds = 1;
     }
-    line_parameters parameters;
-    parameters.job = (struct fill_line_job){
+    job->pattern.job = (struct fill_line_job){
         .begin = shape->dst,
         .end = shape->dst + shape->width,
         .phase = (uint32_t)phase,
         .lanes = (uint32_t)lanes,
         .rounds = rounds,
     };
-    struct pattern_launch launch = {FILL_KERNEL_LINE_SMALL,
-                                    fill_divide_up(pieces, lanes * rounds) * lanes, &parameters,
-                                    &parameters.job.window, parameters.words};
-    return launch_windows(module, shape, &launch, stream);
+    return (struct pattern_launch){FILL_KERNEL_LINE_SMALL,
+                                   fill_divide_up(pieces, lanes * rounds) * lanes, job,
+                                   &job->pattern.job.window, job->pattern.words};
+}
+
+static CUresult launch_line(const struct fill_module *module, const struct fill_shape *shape,
+                            CUstream stream)
+{
+    union line_job job;
+    struct pattern_launch launch = plan_line(shape, &job);
+    if (launch.window)
+        return launch_windows(module, shape, &launch, stream);
+    return fill_module_launch(module, launch.smallest, launch.blocks, FILL_THREADS, &job, stream);
+}
+
+struct fill_launch fill_plan_line(const struct fill_module *module, const struct fill_shape *line,
+                                  void *job)
+{
+    union line_job planned;
+    struct pattern_launch launch = plan_line(line, &planned);
+    enum fill_kernel kernel = launch.smallest;
+    size_t bytes = offsetof(struct fill_uniform_job, rounds) + sizeof planned.uniform.rounds;
+    if (launch.window) {
+        kernel = set_window(line, &launch, 0, line->value_size);
+        bytes = offsetof(line_parameters, words) + line->value_size + FILL_GRANULE;
+    }
+    memcpy(job, &planned, bytes);
+    return (struct fill_launch){module->functions[kernel], (unsigned)launch.blocks, FILL_THREADS,
+                                (unsigned)bytes};
 }
 
 size_t fill_plan_box(const struct fill_shape *shape, struct fill_box_job *job)
@@ -151,8 +195,7 @@ CUresult fill_by_kernel(const struct fill_module *module, const struct fill_shap
 CUresult fill_copy_by_kernel(const struct fill_module *module, CUdeviceptr dst, const void *source,
                              size_t size, CUstream stream)
 {
-    size_t most =
-        module->functions[FILL_KERNEL_LINE_LARGE] ? FILL_PHASES_LARGE : FILL_PHASES_MEDIUM;
+    size_t most = fill_line_value_max(module);
     CUresult status = CUDA_SUCCESS;
     for (size_t done = 0; !status && done < size; done += most) {
         size_t part = fill_min(most, size - done);

@@ -10,6 +10,7 @@
 
 enum {
     FILL_VALUE_MAX = 4096,
+    FILL_JOB_MAX = FILL_VALUE_MAX + 64,
     FILL_DEPENDENT_MAX = 64,
     FILL_MAILBOX_MAX = 256
 };
@@ -38,6 +39,19 @@ bool fill_prefers_kernel(const struct fill_shape *shape);
 
 CUresult fill_by_kernel(const struct fill_module *module, const struct fill_shape *shape,
                         CUstream stream);
+
+/* One launch that writes a line, for a caller that submits it itself. Its one argument is written
+ * to `job`, which has room for FILL_JOB_MAX bytes. The line is under 4 GiB. */
+struct fill_launch {
+    CUfunction function;
+    unsigned blocks, threads;
+    unsigned bytes; /* of the job that the kernel reads */
+};
+struct fill_launch fill_plan_line(const struct fill_module *module, const struct fill_shape *line,
+                                  void *job);
+
+/* The longest value that one launch can carry. */
+size_t fill_line_value_max(const struct fill_module *module);
 
 /* One asynchronous memset of the driver's, or CUDA_ERROR_NOT_SUPPORTED with nothing submitted. */
 CUresult fill_by_driver(const struct fill_shape *shape, CUstream stream);

@@ -7,8 +7,10 @@
 #include "hook/start.h"
 #include "hook/stubs.h"
 #include "order/flush.h"
+#include "order/hold.h"
 #include "order/order.h"
 #include "record/record.h"
+#include "rewrite/batch.h"
 #include "rewrite/rewrites.h"
 #include "track/in_flight.h"
 #include "track/process.h"
@@ -58,6 +60,10 @@ __attribute__((noinline)) static void track_traits(struct call *call, unsigned t
         process_note_many_contexts();
     if (traits & SHARES)
         process_note(PROCESS_SHARED);
+    if (traits & HIDES_STATE)
+        process_note(PROCESS_UNBATCHABLE);
+    if (traits & ALTERS_KERNELS)
+        batch_forget();
     if (traits & BYPASSES) {
         process_bypass("the program called ", call->facts.entry);
         flush(call, FLUSH_ORDER | FLUSH_HELD);
@@ -76,12 +82,21 @@ static void track(struct call *call, const struct handler *handler)
         handler->track(call);
 }
 
+/* A thread that only waits has no more to do with the order of work, and may wait for long. */
+static bool only_waits(const struct call *call, const struct ordering *ordering)
+{
+    return (ordering->effect == EFFECT_WAITS || ordering->effect == EFFECT_OBSERVES) &&
+           !call_route(call);
+}
+
 static void submit(struct call *call, const struct handler *handler)
 {
     struct ordering ordering;
     order_before(call, &ordering);
     if (handler->before)
         handler->before(call);
+    if (only_waits(call, &ordering))
+        hold_lift_for(call);
     call->facts.result = (int)order_after(call, &ordering, order_call(call, &ordering));
 }
 
@@ -102,6 +117,7 @@ __attribute__((noinline)) static bool cure(struct call *call, const struct handl
 {
     if (!flush_may_cure((CUresult)call->facts.result, call->stream))
         return false;
+    hold_bar_for(call);
     flush(call, FLUSH_HELD | (call->facts.kind == KIND_PIN ? FLUSH_PINNED : 0U));
     call->served = false;
     track(call, handler);
@@ -123,6 +139,9 @@ CUresult dispatch(const struct entry *entry, unsigned slot, void *target,
 
     decode(&call, entry);
     record_begin(&call);
+    call.may_be_held = batch_wants(&call);
+    if (!call.may_be_held && (entry->effect != EFFECT_NONE || entry_could_tell(entry)))
+        hold_bar_for(&call);
     track(&call, handler);
     call.excluded = record_call_site(&call);
     int tries = 0;
@@ -130,6 +149,7 @@ CUresult dispatch(const struct entry *entry, unsigned slot, void *target,
         serve(&call, handler);
     while (!call_succeeded(&call) && !tries++ && cure(&call, handler));
     in_flight_end();
+    hold_lift_for(&call);
     if (!call_succeeded(&call))
         context_note_error(call.context, (CUresult)call.facts.result);
     slots_update(&call);

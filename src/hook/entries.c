@@ -23,8 +23,8 @@ enum {
 };
 _Static_assert(2 * ENTRY_COUNT < BUCKETS && 3 * ENTRY_COUNT < STUB_SLOTS, "room for the table");
 
-const struct entry unknown_entry = {"unknown", &plain_handler, EFFECT_OPAQUE, KIND_OTHER,
-                                    false,     ANY_STREAM,     UNREAD};
+const struct entry unknown_entry = {"unknown", &plain_handler, EFFECT_OPAQUE,          KIND_OTHER,
+                                    false,     ANY_STREAM,     UNREAD | ALTERS_KERNELS};
 
 const size_t entry_count = ENTRY_COUNT;
 

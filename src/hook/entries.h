@@ -20,12 +20,14 @@ enum trait {
     BYPASSES = 1 << 5,      /* it changes what a context is, in a way that is not tracked */
     CROSSES = 1 << 6,       /* CUDA orders it with the work of two contexts */
     MAKES_CONTEXT = 1 << 7, /* other than a primary one */
+    ALTERS_KERNELS = 1 << 8, /* it may change which launches are valid, or end their kernels */
+    HIDES_STATE = 1 << 9,    /* launches may come to depend on state that a graph node lacks */
     UNREAD = HIDES_USES | SENDS_ANY | USES_POOLS | POINTS_ANY | MAKES_CONTEXT,
 
     /* Where the fields below lie. */
-    ELEMENT_SHIFT = 8,
-    FAST_SHIFT = 12,
-    POINTER_SHIFT = 16,
+    ELEMENT_SHIFT = 10,
+    FAST_SHIFT = 14,
+    POINTER_SHIFT = 18,
     FIELD_MASK = 15
 };
 
@@ -112,6 +114,14 @@ void entries_bind(void *const *addresses);
 const struct entry *entry_by_name(const char *name);
 const struct entry *entry_by_address(const void *address);
 void *entry_address(const struct entry *entry);
+
+/* Whether its calls could tell that work is held. An event comes before all of that. */
+static inline bool entry_could_tell(const struct entry *entry)
+{
+    bool asks_of_event = entry->effect == EFFECT_OBSERVES && entry->kind == KIND_QUERY;
+    return entry->handler != &plain_handler || entry->traits ||
+           (entry->effect != EFFECT_NONE && !asks_of_event);
+}
 
 /* The stream that a call acts on, given its stream argument. */
 static inline CUstream entry_stream(const struct entry *entry, CUstream argument)

@@ -6,6 +6,7 @@
 #include "record/summary.h"
 #include "rewrite/engine.h"
 #include "rewrite/slices.h"
+#include "rewrite/trials.h"
 
 static inline bool may_send_half_an_address(word_t dst, word_t value)
 {
@@ -22,7 +23,7 @@ HOT CUresult fast_memset(word_t dst, word_t value, word_t count, word_t stream, 
             !memo_matches(&at->memo, slot_number(slot), at->async ? stream : 0) ||
             may_send_half_an_address(dst, value))
             continue;
-        if (at->repeats == REPEATS_IN_PAUSE && !engine_count_off())
+        if ((at->repeats == REPEATS_IN_PAUSE && !engine_count_off()) || !trials_count_off())
             break;
         summary_add(KIND_MEMSET, at->reason, 0);
         memo_start(&at->memo);

@@ -4,6 +4,7 @@
 #include "hook/slots.h"
 #include "hook/start.h"
 #include "order/flush.h"
+#include "order/hold.h"
 
 static inline CUresult call_target(float slot, word_t first, word_t second, word_t third)
 {
@@ -39,7 +40,8 @@ HOT CUresult fast_stream_create(word_t stream, word_t flags, word_t priority, fl
 
 HOT CUresult fast_stream_destroy(word_t handle, float slot)
 {
-    struct stream *stream = self.depth || !hook_active ? NULL : stream_find(NULL, (CUstream)handle);
+    struct stream *stream =
+        self.depth || !hook_active || hold_is_active ? NULL : stream_find(NULL, (CUstream)handle);
     if (!stream)
         return give_up(slot_number(slot), &handle, 1);
     struct context *context = stream->context;

@@ -8,6 +8,7 @@
 #include "hook/stubs.h"
 #include "order/debt.h"
 #include "order/flush.h"
+#include "order/hold.h"
 #include "record/summary.h"
 #include "track/process.h"
 
@@ -85,7 +86,8 @@ HOT int fast_passive(unsigned slot, struct arguments *arguments)
 {
     const struct entry *entry = slots[slot].entry;
     if (self.depth || !hook_active || may_meet_padding(entry, arguments->word) ||
-        (entry->effect != EFFECT_NONE && process_has(PROCESS_DEBTS) && debt_is_owed()))
+        (entry->effect != EFFECT_NONE && process_has(PROCESS_DEBTS) && debt_is_owed()) ||
+        (hold_is_active && entry_could_tell(entry)))
         return hook_dispatch(slot, arguments);
     uint64_t began = summary_counts(entry->kind) ? clock_ticks() : 0;
     self.depth++;

@@ -7,6 +7,7 @@
 #include "record/advice.h"
 #include "record/record.h"
 #include "record/recorder.h"
+#include "rewrite/trials.h"
 
 enum {
     LAUNCH_WORDS = 11
@@ -88,7 +89,7 @@ static CUresult launch_recorded(const struct slot *slot, const word_t *word,
     facts.effect = EFFECT_SUBMITS;
     facts.async = true;
     facts.object = (uintptr_t)launch->function;
-    facts.blocks = launch->blocks;
+    facts.blocks = launch_blocks(launch);
     facts_describe(&facts, stream->context, stream);
     recorder_enter(&facts);
     facts.result = (int)call_long(slot->target, word);
@@ -110,8 +111,10 @@ __attribute__((noinline)) static CUresult launch_slowly(unsigned number, const w
     struct launch launch =
         slot->entry->stream == CONFIG_STREAM ? launch_read_ex(word) : launch_read(word);
     uint64_t generation = process.generation;
-    struct memo *memo = launch.opaque ? NULL : find_memo(number, (uintptr_t)launch.stream);
-    if (!memo || (launch.starts_early && !may_start_early(memo)) || !admit(memo, generation))
+    struct memo *memo =
+        launch.opaque || !trials_direct ? NULL : find_memo(number, (uintptr_t)launch.stream);
+    if (!memo || (launch.starts_early && !may_start_early(memo)) || !admit(memo, generation) ||
+        !trials_count_off())
         return give_up(number, word, LAUNCH_WORDS);
     memo_start(memo);
     if (uses_watch_host_pointers())
@@ -128,7 +131,7 @@ HOT CUresult fast_launch(word_t function, word_t x, word_t y, word_t z, word_t w
     const word_t word[] = {function, x,      y,      z,          width, height,
                            depth,    shared, stream, parameters, extra};
     struct memo *memo = current_memo(slot_number(slot), stream);
-    if (!memo || memo->is_watched)
+    if (!memo || memo->is_watched || !trials_count_off())
         return launch_slowly(slot_number(slot), word);
     memo_start(memo);
     CUresult result = call_long(memo->target, word);
@@ -143,7 +146,8 @@ HOT CUresult fast_launch_ex(word_t config, word_t function, word_t parameters, w
     const word_t word[LAUNCH_WORDS] = {config, function, parameters, extra};
     struct launch launch = launch_read_ex(word);
     struct memo *memo = current_memo(slot_number(slot), (uintptr_t)launch.stream);
-    if (!memo || memo->is_watched || launch.opaque || launch.starts_early > memo->starts_early)
+    if (!memo || memo->is_watched || launch.opaque || launch.starts_early > memo->starts_early ||
+        !trials_count_off())
         return launch_slowly(slot_number(slot), word);
     memo_start(memo);
     CUresult result = ((short_function *)memo->target)(config, function, parameters, extra);

@@ -1,4 +1,4 @@
-/* Launches are never rewritten, but what they reach decides what else may be. */
+/* Launches. What they reach decides what else may be rewritten. */
 #include "base/options.h"
 #include "base/rules.h"
 #include "hook/entries.h"
@@ -12,7 +12,7 @@ static void decode(struct call *call, struct launch launch)
     call->operation = OPERATION_LAUNCH;
     call->launch = launch;
     call->facts.object = (uintptr_t)launch.function;
-    call->facts.blocks = launch.blocks;
+    call->facts.blocks = launch_blocks(&launch);
     uses_start(uses, USER_KERNEL);
     if (call->stream && (record_wants_uses(call->stream) || uses_take_turn(call->stream))) {
         uses_read_launch(uses, launch.function, launch.parameters, launch.extra);
@@ -43,6 +43,7 @@ static void decode_cooperative(struct call *call)
 {
     struct launch launch = launch_read(call->arguments->word);
     launch.extra = NULL; /* it has no such argument */
+    launch.is_plain = false;
     decode(call, launch);
 }
 

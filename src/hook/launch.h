@@ -14,12 +14,13 @@ static inline struct launch launch_read(const uint64_t *word)
 {
     return (struct launch){
         .function = (CUfunction)word[0],
-        .blocks = (uint64_t)(unsigned)word[1] * (unsigned)word[2] * (unsigned)word[3],
-        .threads = (unsigned)word[4] * (unsigned)word[5] * (unsigned)word[6],
+        .grid = {(unsigned)word[1], (unsigned)word[2], (unsigned)word[3]},
+        .block = {(unsigned)word[4], (unsigned)word[5], (unsigned)word[6]},
         .shared = (unsigned)word[7],
         .stream = (CUstream)word[8],
         .parameters = (void **)word[9],
         .extra = (void **)word[10],
+        .is_plain = !word[10],
     };
 }
 
@@ -31,12 +32,13 @@ static inline struct launch launch_read_ex(const uint64_t *word)
         return (struct launch){.opaque = true};
     struct launch launch = {
         .function = (CUfunction)word[1],
-        .blocks = (uint64_t)config->gridDimX * config->gridDimY * config->gridDimZ,
-        .threads = config->blockDimX * config->blockDimY * config->blockDimZ,
+        .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+        .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
         .shared = config->sharedMemBytes,
         .stream = config->hStream,
         .parameters = (void **)word[2],
         .extra = (void **)word[3],
+        .is_plain = !word[3] && !config->numAttrs,
     };
     for (unsigned i = 0; i < config->numAttrs; i++) {
         const CUlaunchAttribute *at = &config->attrs[i];

@@ -7,6 +7,7 @@
 #include "order/debt.h"
 #include "order/flush.h"
 #include "record/record.h"
+#include "rewrite/batch.h"
 #include "rewrite/rewrites.h"
 #include "track/imports.h"
 #include "track/process.h"
@@ -34,7 +35,8 @@ static atomic_uint wrapped; /* slots given out after those of the rows */
 /* It gives tracking nothing to learn, and matters only to a debt, a kept block or the log. */
 static bool is_passive(const struct entry *entry)
 {
-    return entry->handler == &plain_handler && !entry->traits && !calls_detailed &&
+    unsigned idle_traits = process_has(PROCESS_BATCHES) ? 0U : ALTERS_KERNELS;
+    return entry->handler == &plain_handler && !(entry->traits & ~idle_traits) && !calls_detailed &&
            (entry->effect == EFFECT_NONE || entry->effect == EFFECT_FOLLOWS ||
             entry->effect == EFFECT_OBSERVES);
 }
@@ -52,7 +54,7 @@ static bool is_needed(const struct entry *entry)
  * And what a later interposer does on a call's behalf must count as nested. */
 static bool is_watched(const struct entry *entry, const void *target)
 {
-    return process_has(PROCESS_DEBTS | PROCESS_HOLDS | PROCESS_OPEN_BOXES) ||
+    return process_has(PROCESS_DEBTS | PROCESS_HOLDS | PROCESS_OPEN_BOXES | PROCESS_BATCHES) ||
            option(OPTION_SKIP_SYNCS) || target != entry_address(entry);
 }
 
@@ -135,6 +137,7 @@ __attribute__((noinline)) static void try_to_retire(struct call *call)
     if (rewrites_enabled() && !debt_is_over())
         return;
     flush(call, FLUSH_HELD);
+    batch_forget();
     if (allocations_kept()) /* pinned ones go only with the program's next real free of one */
         return;
     imports_scan();
@@ -148,8 +151,8 @@ __attribute__((noinline)) static void try_to_retire(struct call *call)
 static void aim_all(void)
 {
     static HOT_DATA atomic_uint aimed_for;
-    const unsigned causes =
-        PROCESS_DEBTS | PROCESS_HOLDS | PROCESS_OPEN_BOXES | PROCESS_RETIRED | PROCESS_USES_API;
+    const unsigned causes = PROCESS_DEBTS | PROCESS_HOLDS | PROCESS_OPEN_BOXES | PROCESS_RETIRED |
+                            PROCESS_USES_API | PROCESS_BATCHES;
     if ((process.flags & causes) == aimed_for)
         return;
     spin_lock(&aiming);
@@ -158,6 +161,7 @@ static void aim_all(void)
         if (slots[index].target)
             hook_aims[index] = aim_for(slots[index].entry, slots[index].target);
     process_invalidate(); /* so that each thread catches up */
+    process_note(flags & PROCESS_BATCHES ? PROCESS_BATCHES_SEEN : 0U);
     aimed_for = flags;
     spin_unlock(&aiming);
 }

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "base/rules.h"
+#include "order/hold.h"
 #include "order/route.h"
 #include "order/wait.h"
 #include "track/process.h"
@@ -90,7 +91,7 @@ void debt_release(void)
     atomic_store_explicit(&claimed, false, memory_order_release);
 }
 
-CUresult debt_commit(struct call *call)
+bool debt_try_commit(struct call *call)
 {
     pthread_mutex_lock(&lock);
     /* A thread that has begun to pay is waiting on the marker, which a new debt would move. One
@@ -109,7 +110,12 @@ CUresult debt_commit(struct call *call)
         process_invalidate();
     }
     pthread_mutex_unlock(&lock);
-    return overtaken ? relaxed_legacy_wait() : CUDA_SUCCESS;
+    return !overtaken;
+}
+
+CUresult debt_commit(struct call *call)
+{
+    return debt_try_commit(call) ? CUDA_SUCCESS : relaxed_legacy_wait();
 }
 
 static void mark_locked(void)
@@ -242,6 +248,7 @@ static void on_exit_pay(void)
     /* Inside a hook, exit came from a signal handler, and this thread may hold our locks. */
     if (self.depth || (process_has(PROCESS_FORKED) && rule(FORK_FORGETS)) || !rule(EXIT_PAYS))
         return;
+    hold_bar(KIND_OTHER); /* for good */
     CUresult result = pay();
     if (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED)
         return;

@@ -16,6 +16,9 @@ const void *debt_stage(const void *bytes, size_t size);
 /* The claimed call's work has been submitted, to the legacy stream unless it was routed. */
 CUresult debt_commit(struct call *call);
 
+/* The same, for work that is about to be held. False if the wait must be kept after all. */
+bool debt_try_commit(struct call *call);
+
 void debt_release(void);
 
 /* Before work in a blocking stream of `call`'s context, which will run behind the debt. */

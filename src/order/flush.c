@@ -2,6 +2,7 @@
 
 #include "base/rules.h"
 #include "order/debt.h"
+#include "order/hold.h"
 #include "order/route.h"
 #include "track/process.h"
 
@@ -15,12 +16,17 @@ void flush_register(void (*release)(struct call *call, unsigned what))
 
 void flush(struct call *call, unsigned what)
 {
+    bool bars = option(OPTION_BATCHING);
+    if (bars)
+        hold_bar(KIND_OTHER);
     if (what & FLUSH_ORDER) {
         debt_pay(call);
         route_unplaced_before(true);
     }
     for (size_t i = 0; (what & FLUSH_HELD) && process_has(PROCESS_HOLDS) && i < count; i++)
         releases[i](call, what);
+    if (bars)
+        hold_lift();
 }
 
 void flush_for_address(struct call *call, uint64_t address)

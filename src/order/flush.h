@@ -15,7 +15,7 @@ enum flush {
  * PROCESS_HOLDS. */
 void flush_register(void (*release)(struct call *call, unsigned what));
 
-/* `call`, which is charged for any wait, may be NULL. */
+/* Submits any held work, too. `call`, which is charged for any wait, may be NULL. */
 void flush(struct call *call, unsigned what);
 
 /* If the address is in a kept block, so that the driver refuses it in its own way. */

@@ -3,6 +3,7 @@
 #include "base/driver.h"
 #include "base/rules.h"
 #include "order/debt.h"
+#include "order/hold.h"
 #include "track/in_flight.h"
 #include "track/process.h"
 
@@ -74,18 +75,28 @@ uint64_t submit_after(struct call *call, const struct submission *submission,
     return work_submitted(stream, work);
 }
 
+static bool is_behind_debt(const struct stream *stream)
+{
+    CUcontext current = NULL;
+    if (!stream_is_blocking(stream) || driver.context_current(&current) != CUDA_SUCCESS ||
+        current != stream->context->handle)
+        return false;
+    if (!option(OPTION_BATCHING))
+        return debt_mark_in(stream->context);
+    hold_bar(KIND_OTHER); /* or the debt might be a held upload's by now */
+    bool is_marked = debt_mark_in(stream->context);
+    hold_lift();
+    return is_marked;
+}
+
 bool submit_can_repeat(const struct stream *stream, bool is_kernel)
 {
-    const struct context *context = stream->context;
-    const struct route *route = context->route;
+    const struct route *route = stream->context->route;
     /* Unlike a kernel, an event call may submit nothing, which matters to a borrowed stream. */
     if (route && (route_has_dropped(route) || (!is_kernel && route_ever_dropped(route)) ||
                   (stream->kind == STREAM_LEGACY && route_is_active(route))))
         return false;
-    CUcontext current = NULL;
-    return !debt_is_owed() ||
-           (stream_is_blocking(stream) && driver.context_current(&current) == CUDA_SUCCESS &&
-            current == context->handle && debt_mark_in(context));
+    return !hold_is_active && (!debt_is_owed() || is_behind_debt(stream));
 }
 
 void submit_repeat(struct stream *stream, bool is_kernel)

@@ -88,8 +88,10 @@ static bool leaves_room(const struct context *context, const struct launch *laun
     int per_sm = BLOCKS_PER_SM;
     driver.device_attribute(&sms, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context->device);
     if (driver.occupancy)
-        driver.occupancy(&per_sm, launch->function, (int)launch->threads, launch->shared);
-    return launch->blocks <
+        driver.occupancy(&per_sm, launch->function,
+                         (int)(launch->block[0] * launch->block[1] * launch->block[2]),
+                         launch->shared);
+    return launch_blocks(launch) <
            (uint64_t)sms * (uint64_t)(per_sm < BLOCKS_PER_SM ? per_sm : BLOCKS_PER_SM);
 }
 

@@ -134,7 +134,8 @@ static bool waits(const struct timed_call *call)
 uint32_t model_classify(const struct timed_call *call)
 {
     const struct facts *facts = call->facts;
-    uint32_t flags = (facts->async ? TALLY_ASYNC : 0U) | (facts->constant ? TALLY_CONSTANT : 0U);
+    uint32_t flags = (facts->async ? TALLY_ASYNC : 0U) | (facts->constant ? TALLY_CONSTANT : 0U) |
+                     (facts->held ? TALLY_HELD : 0U) | (facts->ended_run ? TALLY_ENDS_RUN : 0U);
     if (facts->result != CUDA_SUCCESS)
         return flags | TALLY_FAILED;
     if (!waits(call))

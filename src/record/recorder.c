@@ -249,7 +249,8 @@ void recorder_leave(const struct facts *facts)
 {
     struct recording_thread *self = &thread;
     if (self->depth == 1 && self->origin) {
-        if (self->counted && !facts->result && facts->reason == REASON_NONE && !facts->paid)
+        if (self->counted && !facts->result && facts->reason == REASON_NONE && !facts->paid &&
+            !facts->ended_run)
             self->slot->in_call = 0;
         else
             end_call(self, facts);

@@ -4,6 +4,7 @@
 #include "base/hot.h"
 #include "base/log.h"
 #include "base/options.h"
+#include "order/hold.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -11,16 +12,11 @@
 #include <string.h>
 
 enum {
-    KIND_LINES_MAX = 8,     /* with the heading and the notes, a dozen lines */
+    KIND_LINES_MAX = 8, /* with the heading and the notes, a dozen lines */
+    CAUSES_SHOWN = 3,
     HINT_FROM = 16,         /* calls; fewer are set-up, not a loop */
     HINT_KERNELS_MAX = 256, /* the driver queues more than this before a launch blocks */
     HINT_WAIT_US = 10,      /* for each kernel */
-};
-
-static const char *const kind_labels[KIND_COUNT] = {
-#define KIND(id, key, label) label,
-#include "base/kinds.def"
-#undef KIND
 };
 
 static const char *const reason_texts[REASON_COUNT] = {
@@ -81,8 +77,9 @@ static void log_call(const struct facts *facts)
     char took[32] = "";
     if (!simulated)
         snprintf(took, sizeof took, ", %.1f us", (double)(facts->end - facts->start) / 1e3);
-    log_line("%s: %" PRIu64 " bytes%s: %s%s", facts->entry, facts->bytes, took,
-             reason_texts[facts->reason], facts->routed ? ", barrier dropped" : "");
+    log_line("%s: %" PRIu64 " bytes%s: %s%s%s", facts->entry, facts->bytes, took,
+             reason_texts[facts->reason], facts->routed ? ", barrier dropped" : "",
+             facts->held ? ", held" : "");
 }
 
 bool summary_counts(enum kind kind)
@@ -126,10 +123,33 @@ static bool print_kind(enum kind kind)
     char took[40] = "";
     if (!simulated)
         snprintf(took, sizeof took, " %9.1f ms blocked", milliseconds(blocked[kind]));
-    log_line("  %-13s %8" PRIu64 " calls%s %8" PRIu64 " rewritten%s%s", kind_labels[kind], calls,
+    log_line("  %-13s %8" PRIu64 " calls%s %8" PRIu64 " rewritten%s%s", kind_label(kind), calls,
              took, counts[kind][REASON_REWRITTEN], most ? "; rest: " : "",
              most ? reason_texts[main_reason] : "");
     return true;
+}
+
+static void print_batches(void)
+{
+    uint64_t ends[CAUSE_RUN_GOES_ON];
+    char text[256] = "";
+    size_t length = 0;
+    for (unsigned cause = 0; cause < CAUSE_RUN_GOES_ON; cause++)
+        ends[cause] = hold_totals.causes[cause];
+    for (int i = 0; i < CAUSES_SHOWN; i++) {
+        unsigned most = 0;
+        for (unsigned cause = 1; cause < CAUSE_RUN_GOES_ON; cause++)
+            most = ends[cause] > ends[most] ? cause : most;
+        if (ends[most])
+            length += (size_t)snprintf(text + length, sizeof text - length, "%s%s (%" PRIu64 ")",
+                                       i ? ", " : "; runs were ended by ", hold_cause_label(most),
+                                       ends[most]);
+        ends[most] = 0;
+    }
+    log_line("batched %" PRIu64 " calls as %" PRIu64 " launches, %" PRIu64 " of them in %" PRIu64
+             " graphs%s",
+             hold_totals.calls, hold_totals.nodes, hold_totals.nodes_in_graphs, hold_totals.graphs,
+             text);
 }
 
 /* Kernels gain by running side by side only if the host had to wait for them. */
@@ -170,6 +190,8 @@ void summary_print(uint64_t kernel_waits)
         lines += print_kind(listed[i]);
     if (paid && !simulated)
         log_line("  later calls waited %.1f ms in place of the skipped waits", (double)paid / 1e6);
+    if (hold_totals.calls)
+        print_batches();
     if (option(OPTION_SKIP_SYNCS) && counts[KIND_SYNC][REASON_REWRITTEN])
         log_line("synchronises were skipped: the program's own timers did not measure the GPU");
     print_mode_hint(kernel_waits);

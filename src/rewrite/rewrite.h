@@ -65,6 +65,9 @@ enum rewrite_row {
 #include "rewrite/rewrites.def"
 #undef REWRITE
 
+/* The first of these preconditions that the call does not meet. */
+enum reason rewrite_unmet(const struct call *call, unsigned needs);
+
 static inline enum reason rewrite_done(struct call *call, CUresult result)
 {
     call_serve(call, result);

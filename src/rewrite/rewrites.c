@@ -2,7 +2,9 @@
 
 #include "base/rules.h"
 #include "order/flush.h"
+#include "order/hold.h"
 #include "rewrite/engine.h"
+#include "rewrite/held.h"
 #include "rewrite/rewrite.h"
 #include "track/imports.h"
 #include "track/process.h"
@@ -23,7 +25,7 @@ static const struct rewrite rows[] = {
 #undef REWRITE
 };
 
-static enum reason unmet(const struct call *call, unsigned needs)
+enum reason rewrite_unmet(const struct call *call, unsigned needs)
 {
     if ((needs & NOT_EXCLUDED) && call->excluded)
         return REASON_EXCLUDED;
@@ -52,7 +54,7 @@ static enum reason permits(const struct call *call, const struct rewrite *row)
 {
     if (!rewriting())
         return REASON_OBSERVING;
-    return option(row->enabled_by) ? unmet(call, row->preconditions) : REASON_SWITCHED_OFF;
+    return option(row->enabled_by) ? rewrite_unmet(call, row->preconditions) : REASON_SWITCHED_OFF;
 }
 
 static bool takes(const struct rewrite *row, const struct call *call)
@@ -107,6 +109,7 @@ bool rewrites_enabled(void)
 
 void rewrites_register(void)
 {
+    hold_register(held_submit);
     for (size_t i = 0; i < REWRITE_COUNT; i++)
         if (rows[i].flush)
             flush_register(rows[i].flush);

@@ -1,4 +1,6 @@
 /* A small blocking upload becomes an asynchronous one, and its wait a debt. */
+#include "rewrite/upload.h"
+
 #include "base/period.h"
 #include "order/debt.h"
 #include "rewrite/rewrite.h"
@@ -60,13 +62,19 @@ enum reason upload_screen(const struct call *call)
     return is_small && call_is_blocking_line(call, KIND_UPLOAD) ? REASON_NONE : REASON_UNRELATED;
 }
 
-enum reason upload_attempt(struct call *call)
+enum reason upload_check(const struct call *call)
 {
     enum reason reason = write_check(call, &call->copy.dst.region, call->facts.bytes);
     if (reason || (reason = check_source(call, &call->copy.src.region)))
         return reason;
-    if (!call->uses.count)
-        return REASON_NOT_PLAIN;
+    return call->uses.count ? REASON_NONE : REASON_NOT_PLAIN;
+}
+
+enum reason upload_attempt(struct call *call)
+{
+    enum reason reason = upload_check(call);
+    if (reason)
+        return reason;
     write_expect_more(call);
     struct pending_work pending = work_pending(call->context, NULL);
     reason = debt_claim(call, &pending);

@@ -4,23 +4,16 @@
 #include "base/cores.h"
 #include "base/futex.h"
 #include "base/options.h"
+#include "base/thread.h"
 #include "track/process.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 
 enum {
     SPIN_NS = 200000,
     /* A wake-up costs the waker several microseconds, so each thread passes on only a few. */
-    WAKE_FAN = 2,
-    CORES_MAX = 8192
-};
-
-struct core_set {
-    cpu_set_t parts[CORES_MAX / CPU_SETSIZE];
+    WAKE_FAN = 2
 };
 
 /* Pieces are counted on from one job to the next, so a late thread can take none of an old one. */
@@ -41,17 +34,7 @@ static struct {
 
 static unsigned threads_for(struct core_set *cores)
 {
-    static atomic_uint quota; /* plus one, once it has been read */
-    int saved = errno;
-    if (!quota) {
-        unsigned allowed = cores_in_quota("/proc/self/cgroup", "/sys/fs/cgroup");
-        quota = (allowed < CORES_MAX ? allowed : CORES_MAX) + 1;
-    }
-    unsigned threads = 0;
-    if (sched_getaffinity(0, sizeof *cores, cores->parts) == 0)
-        threads = (unsigned)CPU_COUNT_S(sizeof *cores, cores->parts);
-    errno = saved;
-    threads = threads < quota - 1 ? threads : quota - 1;
+    unsigned threads = cores_usable(cores);
     return threads < option(OPTION_STAGING_THREADS) ? threads
                                                     : (unsigned)option(OPTION_STAGING_THREADS);
 }
@@ -101,31 +84,14 @@ static void *work(void *crew_number)
     return NULL;
 }
 
-/* A new thread inherits the caller's cores and signal mask. A fault must reach the program's
- * handler, and any other signal one of the program's threads. */
 static void hire(unsigned wanted)
 {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
-    int saved = errno;
-    pthread_attr_t attributes;
-    sigset_t blocked;
-    sigset_t before;
-    if (pthread_attr_init(&attributes) != 0)
-        return;
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&blocked, faults[i]);
-    sigprocmask(SIG_SETMASK, &blocked, &before); /* per thread on Linux */
-    for (pthread_t thread; (uint32_t)pool.crew < wanted;) {
-        if (pthread_create(&thread, &attributes, work, (void *)(uintptr_t)(++pool.crew >> 32))) {
+    while ((uint32_t)pool.crew < wanted) {
+        if (!thread_start(work, (void *)(uintptr_t)(++pool.crew >> 32))) {
             pool.crew--;
             break;
         }
     }
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    errno = saved;
 }
 
 bool workers_take(piece_function *function, void *job)

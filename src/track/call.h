@@ -68,14 +68,20 @@ struct copy {
 
 struct launch {
     CUfunction function;
-    uint64_t blocks;
-    unsigned threads, shared; /* of each block */
-    CUstream stream;          /* as the program gave it */
+    unsigned grid[3], block[3];
+    unsigned shared; /* of each block */
+    CUstream stream; /* as the program gave it */
     void **parameters;
     void **extra;
     bool opaque;       /* an attribute records an event, or the attributes cannot be read */
     bool starts_early; /* it may start before the previous kernel has ended */
+    bool is_plain;     /* it has no attributes and no `extra`, and is not cooperative */
 };
+
+static inline uint64_t launch_blocks(const struct launch *launch)
+{
+    return (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+}
 
 /* Of facts.bytes, or with a `pitch`, of rows. */
 struct allocate_call {
@@ -123,7 +129,9 @@ struct call {
     struct submission submission;
     bool names_no_stream; /* so its work can be in none but a legacy one */
     bool excluded;        /* by the user, from every rewrite */
-    bool served;          /* facts.result is its result, so it does not go to the driver */
+    bool may_be_held;     /* see order/hold.h */
+    bool bars_holding;
+    bool served; /* facts.result is its result, so it does not go to the driver */
 
     /* The rest is large, and is not cleared. */
     union {

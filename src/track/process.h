@@ -36,6 +36,9 @@ enum process_flag {
     PROCESS_ROUNDED = 1 << 21,            /* an allocation may have been given a larger block */
     PROCESS_EXCLUSIONS = 1 << 22,         /* a thread may have a stream to itself */
     PROCESS_CAPTURED = 1 << 23,           /* the program captures graphs */
+    PROCESS_BATCHES = 1 << 24,            /* a thread wants to hold work */
+    PROCESS_BATCHES_SEEN = 1 << 25,       /* and the stubs are aimed for that */
+    PROCESS_UNBATCHABLE = 1 << 26,        /* a launch may depend on more than its own call */
 
     /* Memory and modules may end, and work may be submitted, without our knowledge. */
     PROCESS_CALLS_UNSEEN = PROCESS_BYPASSED | PROCESS_RETIRED

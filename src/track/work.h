@@ -42,6 +42,7 @@ struct pending_work {
     bool idle;                  /* nothing is unfinished */
     bool non_blocking_busy;     /* some of it may be outside the legacy stream's barrier */
     bool non_blocking_may_poll; /* and that is more than copies and memsets */
+    bool busy_beside;           /* some of it may be in no order with the stream asked about */
     bool others_busy;           /* some of it is in a blocking stream but the one asked about */
     bool after_kernel;          /* the latest submission is a kernel in the legacy stream */
     bool opaque_unfinished;     /* host code may be waiting its turn in a stream */

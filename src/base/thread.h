@@ -1,0 +1,11 @@
+/* The library's own threads. */
+#ifndef ASYNCFILL_BASE_THREAD_H
+#define ASYNCFILL_BASE_THREAD_H
+
+#include <stdbool.h>
+
+/* Starts a detached thread on the caller's cores. A fault in it reaches the program's handler, and
+ * any other signal one of the program's threads. Keeps errno. */
+bool thread_start(void *(*function)(void *), void *argument);
+
+#endif

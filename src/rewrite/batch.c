@@ -1,0 +1,223 @@
+/* A hot run of launches, memsets and small uploads in one stream is held, and goes to the driver as
+ * graphs. Our fill kernels carry the writes. */
+#include "rewrite/batch.h"
+
+#include "base/clock.h"
+#include "base/driver.h"
+#include "base/rules.h"
+#include "order/debt.h"
+#include "order/hold.h"
+#include "order/submit.h"
+#include "rewrite/chains.h"
+#include "rewrite/conceal.h"
+#include "rewrite/held.h"
+#include "rewrite/kernels.h"
+#include "rewrite/rewrite.h"
+#include "rewrite/trials.h"
+#include "rewrite/upload.h"
+#include "rewrite/write.h"
+#include "track/in_flight.h"
+
+/* A longer one keeps the GPU busy for longer than its call takes. */
+enum {
+    MEMSET_MAX = 8 << 20
+};
+
+static bool is_line_upload(const struct call *call)
+{
+    return call->operation == OPERATION_COPY && call->facts.kind == KIND_UPLOAD &&
+           call->copy.is_line;
+}
+
+bool batch_wants(const struct call *call)
+{
+    bool counts = call->operation == OPERATION_LAUNCH ||
+                  (call->operation == OPERATION_MEMSET && call->memset.height == 1) ||
+                  (is_line_upload(call) && call->facts.bytes <= FILL_VALUE_MAX);
+    if (!counts || !trials_count())
+        return false;
+    process_note(PROCESS_BATCHES);
+    return true;
+}
+
+void batch_forget(void)
+{
+    if (!process_has(PROCESS_BATCHES) || !rule(BATCH_FORGETS))
+        return;
+    hold_lock();
+    held_submit(KIND_OTHER);
+    CUstreamCaptureMode mode = capture_relax();
+    chains_forget();
+    capture_restore(mode);
+    kernels_forget();
+    hold_unlock(false);
+}
+
+static enum reason check_stream(const struct call *call)
+{
+    const struct stream *stream = call->stream;
+    const struct route *route = call->context->route;
+    if (!stream_is_known(stream))
+        return REASON_UNLISTED;
+    if (stream->kind == STREAM_PER_THREAD) /* the timer could not name it */
+        return REASON_PER_THREAD;
+    if (held_stream() && held_stream() != stream)
+        return REASON_OTHER_STREAMS;
+    /* Routing puts markers of its own among a blocking stream's work. */
+    if (route && (stream->kind == STREAM_BLOCKING ||
+                  (stream->kind == STREAM_LEGACY && route_is_active(route))))
+        return REASON_OTHER_STREAMS;
+    return stream_is_blocking(stream) || !debt_is_owed() || !rule(NON_BLOCKING_PAYS)
+               ? REASON_NONE
+               : REASON_NON_BLOCKING;
+}
+
+static enum reason check(const struct call *call)
+{
+    enum reason reason = rewrite_unmet(call, KEEPS_ORDER);
+    if (reason)
+        return reason;
+    /* Until then, calls that could tell may go straight to the driver. */
+    if (!process_has(PROCESS_BATCHES_SEEN))
+        return REASON_WARMING_UP;
+    if ((process_has(PROCESS_UNBATCHABLE) && rule(BATCH_HIDDEN_STATE)) ||
+        !driver.function_parameter || !driver.kernel_parameter || !driver.kernel_function ||
+        !driver.function_attribute)
+        return REASON_SPECIAL_LAUNCH;
+    return check_stream(call);
+}
+
+/* For work that leaves no debt. One that is owed gets its marker before a new run. */
+static enum reason open_behind_debt(const struct call *call, uint64_t now)
+{
+    if (!held_stream() && debt_is_owed() && !debt_mark_in(call->context))
+        return REASON_THREADS;
+    return held_open(call->stream, now) ? REASON_NONE : REASON_FAILED;
+}
+
+static enum reason hold_launch(const struct call *call, uint64_t now)
+{
+    if (!call->launch.is_plain)
+        return REASON_SPECIAL_LAUNCH;
+    enum reason reason = open_behind_debt(call, now);
+    if (reason || (reason = kernels_copy(call, held_next())))
+        return reason;
+    held_add(now);
+    return REASON_NONE;
+}
+
+/* NULL if no kernel of ours may write the call's bytes just now. */
+static const struct fill_module *carrier(const struct call *call, const struct region *target,
+                                         struct pending_work *pending)
+{
+    if (target->kind != MEMORY_DEVICE ||
+        conceal_refuses(target, call->facts.dst, call->facts.bytes))
+        return NULL;
+    *pending = work_pending(call->context, call->stream);
+    struct pending_work beside = {.non_blocking_busy = pending->busy_beside};
+    return engine_may_launch(call->context, &beside) ? engine_module(call->context) : NULL;
+}
+
+static enum reason hold_memset(const struct call *call, uint64_t now)
+{
+    struct write write;
+    struct pending_work pending;
+    if (!option(OPTION_MEMSETS) || call->facts.bytes > MEMSET_MAX ||
+        write_from_memset(call, &write))
+        return REASON_NO_GAIN;
+    const struct fill_module *module = carrier(call, write.region, &pending);
+    enum reason reason = module ? open_behind_debt(call, now) : REASON_NO_GAIN;
+    if (!reason)
+        held_add_fill(module, &write.shape, now);
+    return reason;
+}
+
+/* The driver, too, reads a pageable source before it returns, unless the device can. */
+static bool is_read_at_once(const struct call *call, const struct pending_work *pending)
+{
+    return !rule(BATCH_SOURCE) ||
+           (call->copy.src.region.kind == MEMORY_PAGEABLE && !pending->opaque_unfinished &&
+            !call->context->walks_host_pages && !process_has(PROCESS_HOST_POINTERS));
+}
+
+static enum reason hold_upload(struct call *call, uint64_t now)
+{
+    const struct facts *facts = &call->facts;
+    struct pending_work pending;
+    if (!option(OPTION_COPIES) || facts->bytes > option(OPTION_COPY_MAX) || upload_check(call) ||
+        conceal_refuses(&call->copy.src.region, facts->src, facts->bytes))
+        return REASON_NO_GAIN;
+    const struct fill_module *module = carrier(call, &call->copy.dst.region, &pending);
+    if (!module || facts->bytes > fill_line_value_max(module))
+        return REASON_NO_GAIN;
+    if (facts->async) {
+        enum reason reason =
+            is_read_at_once(call, &pending) ? open_behind_debt(call, now) : REASON_SOURCE;
+        if (!reason)
+            held_add_bytes(module, facts->dst, (const void *)facts->src, facts->bytes, now);
+        return reason;
+    }
+    enum reason reason = debt_claim(call, &pending);
+    if (reason)
+        return reason;
+    if (held_open(call->stream, now) && debt_try_commit(call)) {
+        held_add_bytes(module, facts->dst, (const void *)facts->src, facts->bytes, now);
+        held_note_debt();
+    } else {
+        reason = REASON_FAILED;
+    }
+    debt_release();
+    return reason;
+}
+
+static enum reason hold(struct call *call)
+{
+    uint64_t now = clock_ns();
+    bool begins_run = !held_stream();
+    enum reason reason = call->operation == OPERATION_LAUNCH   ? hold_launch(call, now)
+                         : call->operation == OPERATION_MEMSET ? hold_memset(call, now)
+                                                               : hold_upload(call, now);
+    if (reason)
+        return reason;
+    struct submission submission = call->submission;
+    submission.work.ours = call->operation != OPERATION_LAUNCH;
+    in_flight_join();
+    submit_after(call, &submission, (struct route_ticket){0});
+    atomic_store_explicit(&hold_totals.calls, hold_totals.calls + 1, memory_order_relaxed);
+    trials_note_held(begins_run);
+    held_advance(now);
+    return REASON_NONE;
+}
+
+enum reason batch_screen(const struct call *call)
+{
+    return call->may_be_held ? REASON_NONE : REASON_UNRELATED;
+}
+
+/* Its preconditions are checked under the lock, where no other thread's call can change them. */
+enum reason batch_attempt(struct call *call)
+{
+    enum reason reason = REASON_THREADS;
+    call->may_be_held = false;
+    if (hold_begin()) {
+        if (!(reason = check(call)))
+            reason = hold(call);
+        hold_unlock(held_stream() != NULL);
+    }
+    call->facts.held = !reason;
+    if (!reason)
+        return rewrite_done(call, CUDA_SUCCESS);
+    hold_bar_for(call);
+    /* A write is offered to other rewrites, which give the reason. */
+    return call->operation == OPERATION_LAUNCH && reason != REASON_FAILED ? reason : REASON_NONE;
+}
+
+void batch_forwarded(struct call *call)
+{
+    if (call->operation != OPERATION_LAUNCH || call->facts.reason != REASON_NEW_KERNEL)
+        return;
+    hold_lock();
+    held_submit(KIND_LAUNCH);
+    kernels_learn(call);
+    hold_unlock(false);
+}
