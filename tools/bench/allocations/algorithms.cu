@@ -1,13 +1,12 @@
 // Thrust algorithms, which allocate and free a temporary in each call.
 #include "allocations.cuh"
+#include "loops/lanes.cuh"
 
 #include <thrust/execution_policy.h>
 #include <thrust/scan.h>
 #include <thrust/sort.h>
 
-#include <atomic>
 #include <optional>
-#include <thread>
 
 namespace
 {
@@ -54,22 +53,11 @@ void small_sort(Run &run)
 }
 
 // What one thread works on.
-struct Scanner {
+struct Scanner : Lane {
     static constexpr unsigned count = 1 << 18;
-    Words sum, block{count};
+    Words block{count};
     std::optional<Workspace> workspace;
-    cudaStream_t stream;
 
-    // The first launch in a stream sets it up, which is not what is being timed.
-    Scanner()
-    {
-        CHECK(cudaStreamCreate(&stream));
-        fold<<<1, 1, 0, stream>>>(sum, sum, 0);
-    }
-    ~Scanner()
-    {
-        CHECK(cudaStreamDestroy(stream));
-    }
     void scan()
     {
         unsigned *data = block, *end = data + count;
@@ -90,29 +78,11 @@ void threaded_scans(Run &run)
         if (run.twin)
             scanners[k].workspace.emplace();
     }
-    std::atomic<unsigned> ready{0};
-    std::atomic<bool> go{false};
-    std::vector<std::thread> threads;
-    for (unsigned k = 0; k < thread_count; k++)
-        threads.emplace_back([&, k] {
-            CHECK(cudaSetDevice(0));
-            for (ready++; !go;)
-                std::this_thread::yield();
-            for (unsigned i = 0; i < run.iterations; i++)
-                scanners[k].scan();
-        });
-    while (ready < thread_count)
-        std::this_thread::yield();
-    run.start();
-    go = true;
-    for (std::thread &thread : threads)
-        thread.join();
-    run.stop(scanners[0].sum);
-    for (Scanner &scanner : scanners) {
-        unsigned value = 0;
-        CHECK(cudaMemcpy(&value, scanner.sum, sizeof value, cudaMemcpyDeviceToHost));
-        run.add(value);
-    }
+    start_in_threads(run, thread_count, Cores::INHERITED, [&](unsigned k) {
+        for (unsigned i = 0; i < run.iterations; i++)
+            scanners[k].scan();
+    });
+    finish(run, scanners);
 }
 
 } // namespace

@@ -1,9 +1,7 @@
 // Loops over eight blocking streams, which the legacy form serialises with default-stream writes.
-#include "loops.cuh"
+#include "lanes.cuh"
 
-#include <atomic>
 #include <deque>
-#include <thread>
 
 namespace
 {
@@ -20,32 +18,6 @@ enum Layout {
     USED_ONCE,
     SLICES
 };
-
-struct Lane {
-    cudaStream_t stream;
-    Words sum;
-
-    // The first launch in a stream sets it up, which is not what is being timed.
-    Lane()
-    {
-        CHECK(cudaStreamCreate(&stream));
-        fold<<<1, 1, 0, stream>>>(sum, sum, 0);
-    }
-    ~Lane()
-    {
-        CHECK(cudaStreamDestroy(stream));
-    }
-};
-
-void finish(Run &run, Lane (&lanes)[lane_count])
-{
-    run.stop(lanes[0].sum);
-    for (Lane &lane : lanes) {
-        unsigned value = 0;
-        CHECK(cudaMemcpy(&value, lane.sum, sizeof value, cudaMemcpyDeviceToHost));
-        run.add(value);
-    }
-}
 
 template <Write write, Layout layout, size_t words = 1000> void streams(Run &run)
 {
@@ -121,23 +93,8 @@ void threads(Run &run)
 {
     Lane lanes[lane_count];
     Words buffers[lane_count];
-    std::atomic<unsigned> ready{0};
-    std::atomic<bool> go{false};
-    std::vector<std::thread> workers;
-    for (unsigned k = 0; k < lane_count; k++)
-        workers.emplace_back([&, k] {
-            serve_pin_thread(k + 1);
-            CHECK(cudaSetDevice(0));
-            for (ready++; !go;)
-                std::this_thread::yield();
-            thread_loop(run, lanes[k], buffers[k]);
-        });
-    while (ready < lane_count)
-        std::this_thread::yield();
-    run.start();
-    go = true;
-    for (std::thread &worker : workers)
-        worker.join();
+    start_in_threads(run, lane_count, Cores::ONE_EACH,
+                     [&](unsigned k) { thread_loop(run, lanes[k], buffers[k]); });
     finish(run, lanes);
 }
 
