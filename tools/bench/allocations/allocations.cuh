@@ -61,17 +61,3 @@ static __global__ void touch_ends(unsigned *sum, volatile unsigned *data, unsign
     data[0] = folded;
     data[words - 1] = ~folded;
 }
-
-static __global__ void shuffle_words(unsigned *data, unsigned words, unsigned seed)
-{
-    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-    unsigned mixed = (i + 1) * 0x9e3779b1 + seed * 0x85ebca6b;
-    if (i < words)
-        data[i] = (mixed ^ mixed >> 15) * 0xc2b2ae35;
-}
-
-// Gives a buffer words in no order, in the default stream.
-static inline void shuffle(unsigned *data, unsigned words, unsigned seed)
-{
-    shuffle_words<<<(words + 255) / 256, 256>>>(data, words, seed);
-}
