@@ -22,7 +22,8 @@ add_custom_command(OUTPUT ${runner} DEPENDS ${modules} VERBATIM
 foreach(alias resets scale fillbench diagnosis)
   file(CREATE_LINK asyncfill-bench ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/asyncfill-${alias} SYMBOLIC)
 endforeach()
-file(GLOB scripts CONFIGURE_DEPENDS protocol/*.py commands/*.py copies/*.py frameworks/python/*.py)
+file(GLOB scripts CONFIGURE_DEPENDS
+     protocol/*.py batching/*.py commands/*.py copies/*.py frameworks/python/*.py)
 foreach(script IN LISTS scripts)
   configure_file(${script} ${workers} COPYONLY)
 endforeach()
@@ -88,6 +89,7 @@ bench_add_worker(loops
 bench_add_worker(allocations OPTIONS ${machine_code}
   SOURCES allocations/main.cu allocations/algorithms.cu allocations/host.cu allocations/solver.cu
           allocations/temporaries.cu loops/serve.cu)
+bench_add_worker(batching SOURCES batching/main.cu loops/serve.cu OPTIONS ${machine_code})
 bench_add_worker(copies SOURCES copies/main.cu OPTIONS ${machine_code} LINK -ldl)
 bench_add_worker(lone_copy SOURCES copies/lone_copy.cu OPTIONS ${machine_code})
 bench_add_worker(first_result SOURCES commands/first_result.cu)

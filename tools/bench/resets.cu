@@ -3,14 +3,18 @@
 //
 // Request: ROW WAY ITERATIONS KERNEL_US. Reply: microseconds an iteration.
 #include "protocol/check.h"
+#include "protocol/graph.cuh"
 #include "protocol/spin.cuh"
 
 #include <cuda.h>
 #include <dlfcn.h>
 
+#include <optional>
+
 namespace
 {
 
+constexpr size_t graph_iterations = 100;
 const unsigned zero = 0;
 unsigned *flag;
 decltype(&cuStreamWriteValue32) write_value;
@@ -38,43 +42,63 @@ __global__ void reset_as_dependent(unsigned *flag)
 #endif
 }
 
-cudaError_t by_stream_write()
+cudaError_t by_kernel(cudaStream_t stream)
 {
-    CUresult result = write_value(nullptr, reinterpret_cast<CUdeviceptr>(flag), 0, 0);
+    reset<<<1, 1, 0, stream>>>(flag);
+    return cudaSuccess;
+}
+
+cudaError_t by_stream_write(cudaStream_t stream)
+{
+    CUresult result = write_value(stream, reinterpret_cast<CUdeviceptr>(flag), 0, 0);
     return result == CUDA_SUCCESS ? cudaSuccess : cudaErrorNotSupported;
 }
 
-cudaError_t by_dependent_launch()
+cudaError_t by_dependent_launch(cudaStream_t stream)
 {
     cudaLaunchAttribute dependent = {};
     dependent.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     dependent.val.programmaticStreamSerializationAllowed = 1;
-    cudaLaunchConfig_t config = {dim3(1), dim3(1), 0, nullptr, &dependent, 1};
+    cudaLaunchConfig_t config = {dim3(1), dim3(1), 0, stream, &dependent, 1};
     return cudaLaunchKernelEx(&config, reset_as_dependent, flag);
 }
 
 struct Way {
     const char *name;
-    cudaError_t (*reset)();
+    cudaError_t (*reset)(cudaStream_t);
+    bool in_graph = false;
 };
 
 const Way ways[] = {
-    {"copy", [] { return cudaMemcpy(flag, &zero, sizeof zero, cudaMemcpyHostToDevice); }},
-    {"memset", [] { return cudaMemset(flag, 0, sizeof *flag); }},
+    {"copy", [](auto) { return cudaMemcpy(flag, &zero, sizeof zero, cudaMemcpyHostToDevice); }},
+    {"memset", [](auto) { return cudaMemset(flag, 0, sizeof *flag); }},
     {"copy-async",
-     [] { return cudaMemcpyAsync(flag, &zero, sizeof zero, cudaMemcpyHostToDevice); }},
+     [](auto s) { return cudaMemcpyAsync(flag, &zero, sizeof zero, cudaMemcpyHostToDevice, s); }},
     {"stream-write", by_stream_write},
-    {"kernel", [] { return reset<<<1, 1>>>(flag), cudaSuccess; }},
+    {"kernel", by_kernel},
     {"dependent", by_dependent_launch},
+    {"graph-memset", [](auto s) { return cudaMemsetAsync(flag, 0, sizeof *flag, s); }, true},
+    {"graph-kernel", by_kernel, true},
 };
+
+void submit(const Way &way, size_t iterations, unsigned kernel_us, cudaStream_t stream)
+{
+    for (size_t i = 0; i < iterations; i++) {
+        CHECK(way.reset(stream));
+        work<<<1, 1, 0, stream>>>(flag, kernel_us);
+    }
+}
 
 double time_iteration(const Way &way, size_t iterations, unsigned kernel_us)
 {
+    size_t replays = way.in_graph ? iterations / graph_iterations : 0;
+    std::optional<Graph> graph;
+    if (replays)
+        graph.emplace([&](cudaStream_t s) { submit(way, graph_iterations, kernel_us, s); });
     double start = now_us();
-    for (size_t i = 0; i < iterations; i++) {
-        CHECK(way.reset());
-        work<<<1, 1>>>(flag, kernel_us);
-    }
+    for (size_t i = 0; i < replays; i++)
+        graph->launch();
+    submit(way, iterations - replays * graph_iterations, kernel_us, nullptr);
     CHECK(cudaDeviceSynchronize());
     double end = now_us();
     unsigned misses;

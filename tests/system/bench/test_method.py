@@ -188,6 +188,17 @@ class Runs(unittest.TestCase):
         self.assertTrue(check_summary("safe", "mode safe\n 0 rewritten", rewrites=True))
         self.assertFalse(check_summary("safe", "mode safe\n 10 rewritten", rewrites=True))
 
+    def test_a_setting_may_have_to_show_a_line(self) -> None:
+        for pattern, status in (("is no reply", 0), ("batched", 1)):
+            table = table_of("plain", summaries={SAFE: pattern})
+            self.assertEqual(self.run_tables("--rounds 1", table), status)
+        self.assertIn("| 1.000x | 2.000x (failed) |", self.out)
+
+    def test_batching_gets_all_the_cores(self) -> None:
+        rows = [row for table in all_tables(BUILD) for row in table.rows()]
+        batched = [row for row in rows if any("batching" in t.setting.name for t in row.trials())]
+        self.assertEqual({row.all_cores for row in batched}, {True})
+
     def test_what_cannot_run_matters_only_if_named(self) -> None:
         tables = table_of("plain", "skips"), table_of("absent", needs=["no_such_package"])
         for names, status in (("", 77), ("all", 0), ("plain skips", 77), ("plain absent", 77)):

@@ -43,8 +43,7 @@ static void host_to_host(Run &run)
             CHECK(cudaMemcpy(target.data(), source.data(), page_bytes, cudaMemcpyDefault));
         run.add(target.front());
         run.add(target.back());
-        for (double end = now_us() + each_us; now_us() < end;) {
-        }
+        host_spin(each_us);
     }
     run.stop(sum);
 }

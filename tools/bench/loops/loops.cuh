@@ -69,6 +69,15 @@ class Words
     unsigned *words;
 };
 
+// Work on the host, which makes no call.
+inline void host_spin(unsigned us)
+{
+    if (us == 0)
+        return;
+    for (double end = now_us() + us; now_us() < end;) {
+    }
+}
+
 // Folds *input into *sum. It reads at both ends of its time, so that a late write and an early one
 // both change the sum.
 static __global__ void fold(unsigned *sum, const volatile unsigned *input, unsigned us)

@@ -40,9 +40,7 @@ template <unsigned kernel_us, unsigned host_us> static void copy(Run &run)
             CHECK(cudaMemcpyAsync(input, &i, sizeof i, cudaMemcpyHostToDevice));
         else
             CHECK(cudaMemcpy(input, &i, sizeof i, cudaMemcpyHostToDevice));
-        if (host_us)
-            for (double end = now_us() + host_us; now_us() < end;) {
-            }
+        host_spin(host_us);
     }
     run.stop(sum);
 }

@@ -1,6 +1,7 @@
 // Runs loops on request.
 //
-// Request: LOOP legacy|twin|cold ITERATIONS, where cold is legacy with no warm-up.
+// Request: LOOP legacy|twin|cold ITERATIONS [SETTLING], where cold is legacy with no warm-up.
+// SETTLING more iterations come first, unless the last request was for the same loop.
 // Reply: microseconds an iteration.
 #include "loops.cuh"
 
@@ -19,11 +20,15 @@ void serve_loops(std::initializer_list<std::vector<Loop>> lists)
         loops.insert(loops.end(), list.begin(), list.end());
     // Keeps a page of device memory mapped, which the driver would otherwise redo in every turn.
     Words resident;
+    const Loop *last = nullptr;
     serve_ready();
     for (request asked; serve_next(&asked);) {
         const Loop &loop = find_named(loops, asked.row);
         bool twin = strcmp(asked.variant, "twin") == 0;
         unsigned iterations = asked.numbers[0];
+        if (asked.numbers[1] && &loop != last)
+            run_once(loop, twin, asked.numbers[1]);
+        last = &loop;
         if (strcmp(asked.variant, "cold") != 0)
             run_once(loop, twin, iterations / 16 + 1);
         Run run = run_once(loop, twin, iterations);

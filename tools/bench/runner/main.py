@@ -15,6 +15,7 @@ from typing import Callable
 
 import aliases
 import suite_allocations
+import suite_batching
 import suite_calls
 import suite_copies
 import suite_fills
@@ -38,6 +39,7 @@ def all_tables(build: Path) -> list[Table]:
         suite_loops,
         suite_copies,
         suite_allocations,
+        suite_batching,
         suite_calls,
         suite_frameworks,
         suite_fills,
@@ -76,7 +78,7 @@ def make_parser(build: Path) -> argparse.ArgumentParser:
     flag("--timeout", type=seconds, default=30, help="seconds for one reply (default: 30)")
     flag("--library", type=library, default=str(build / "lib" / PRELOAD), help="what to preload")
     flag("--compare", type=library, metavar="LIBRARY", help="another build, to run beside it")
-    flag("--targets", action="store_true", help="check the fills' speeds against their targets")
+    flag("--targets", action="store_true", help="check the speeds that have targets")
     flag("--json", type=Path, metavar="FILE", help="also write every figure and sample here")
     flag("--paste", type=Path, nargs=2, metavar=("OUTPUT", "PAGE"), help="put a run into the page")
     return parser

@@ -10,6 +10,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -298,3 +299,6 @@ class Measurement:
             quiet = worker.environment.get("ASYNCFILL_LOG") == "quiet"
             if check and mode and not quiet and (why := check(mode, log)):
                 self._fail_setting(setting, f"{why}\n{log}")
+            pattern = self.group.summaries.get(setting)
+            if pattern and not quiet and not re.search(pattern, log):
+                self._fail_setting(setting, f"the summary lacks '{pattern}'\n{log}")

@@ -88,6 +88,7 @@ class Group:
     environment: dict[str, str] = field(default_factory=dict)
     preloads: tuple[str, str] = ("", "")  # before and after the library
     check_log: Callable[[str, str], str | None] | None = None  # from mode and stderr, a complaint
+    summaries: dict[Setting, str] = field(default_factory=dict)  # a pattern that stderr must have
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,24 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from plan import Cell, Group, Row, Table, Trial, added, speed, value
-from settings import BARE, CONTROL, FORCE, OBSERVE, OFF, OVERLAP, RECORDING, SAFE, SKIP_SYNCS, TWIN
+from settings import (
+    BARE,
+    BATCHING,
+    CONTROL,
+    FORCE,
+    OBSERVE,
+    OFF,
+    OVERLAP,
+    RECORDING,
+    SAFE,
+    SKIP_SYNCS,
+    TWIN,
+    Setting,
+)
 
 # Name, iterations in a turn, label. Turns are short, so that the host drifts little within one.
 NOTHING_TO_GAIN = (
@@ -48,8 +62,12 @@ RESETS = (
     ("stream-write", BARE, "`cuStreamWriteValue32`"),
     ("kernel", BARE, "A kernel"),
     ("dependent", BARE, "A kernel, as a dependent launch"),
+    ("graph-memset", BARE, "`cudaMemsetAsync`, in a graph captured by hand"),
+    ("graph-kernel", BARE, "A kernel, in a graph captured by hand"),
     ("copy", SAFE, "`cudaMemcpy`, preloaded"),
     ("memset", SAFE, "`cudaMemset`, preloaded"),
+    ("copy", BATCHING, "`cudaMemcpy`, preloaded with batching"),
+    ("memset", BATCHING, "`cudaMemset`, preloaded with batching"),
 )
 
 
@@ -105,14 +123,23 @@ def start_up(workers: Path) -> Table:
     return Table("loops", "start-up", "Bare, and what `safe` adds.", columns, groups)
 
 
+def reset_trial(way: str, setting: Setting, kernel_us: int) -> Trial:
+    if setting != BATCHING:
+        return Trial(setting, f"reset {way} 2000 {kernel_us}")
+    # Batching goes by what gained before, so each kernel has its own process. It settles in the
+    # turn that is not timed.
+    own = replace(setting, name=f"{setting}-{kernel_us}us")
+    return Trial(own, f"reset {way} 4000 {kernel_us}")
+
+
 def resets(workers: Path) -> Table:
     rows = []
     for way, setting, label in RESETS:
-        trials = [Trial(setting, f"reset {way} 2000 {kernel_us}") for kernel_us in (0, 10)]
-        name = f"resets:{way}" if setting == BARE else f"resets:{way}-preloaded"
-        rows.append(Row(name, [label, *(value(trial, margin="{:.2f}") for trial in trials)]))
+        cells = [value(reset_trial(way, setting, us), margin="{:.2f}") for us in (0, 10)]
+        suffix = {BARE: "", SAFE: "-preloaded", BATCHING: "-batching"}[setting]
+        rows.append(Row(f"resets:{way}{suffix}", [label, *cells], all_cores=setting == BATCHING))
     columns = ("Reset by", "Empty kernel (host-bound)", "10 us kernel (GPU-bound)")
-    group = Group([f"{workers}/bench_resets"], rows, seconds=6, turns=2)
+    group = Group([f"{workers}/bench_resets"], rows, seconds=10, turns=2)
     return Table("resets", "resets", "Microseconds for a reset and a kernel.", columns, [group])
 
 
