@@ -69,6 +69,15 @@ class Words
     unsigned *words;
 };
 
+// Work on the host, which makes no call.
+inline void host_spin(unsigned us)
+{
+    if (us == 0)
+        return;
+    for (double end = now_us() + us; now_us() < end;) {
+    }
+}
+
 // Folds *input into *sum. It reads at both ends of its time, so that a late write and an early one
 // both change the sum.
 static __global__ void fold(unsigned *sum, const volatile unsigned *input, unsigned us)
@@ -79,4 +88,18 @@ static __global__ void fold(unsigned *sum, const volatile unsigned *input, unsig
         value += 7 * *input;
     }
     *sum = *sum * 31 + value + 1;
+}
+
+static __global__ void shuffle_words(unsigned *data, unsigned words, unsigned seed)
+{
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    unsigned mixed = (i + 1) * 0x9e3779b1 + seed * 0x85ebca6b;
+    if (i < words)
+        data[i] = (mixed ^ mixed >> 15) * 0xc2b2ae35;
+}
+
+// Gives a buffer words in no order, in the default stream.
+static inline void shuffle(unsigned *data, unsigned words, unsigned seed)
+{
+    shuffle_words<<<(words + 255) / 256, 256>>>(data, words, seed);
 }
