@@ -25,6 +25,8 @@ static const char *const harmless_tables[] = {
     /* cuBLAS's and cuFFT's */
     "21318c60971432488ca641ff7324c8f2",
     "6e163fbeb958444d835ce182aff1991e",
+    /* NVRTC's and nvJitLink's, for the cache of compiled code */
+    "da9151d33ae6cc41a5c04f26d533e328",
     /* NVML's */
     "69a28e9f24498b47b030c5da330ea4e9",
 };
