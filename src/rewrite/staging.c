@@ -6,13 +6,13 @@
 #include "base/spin.h"
 #include "order/pieces.h"
 #include "rewrite/chunks.h"
+#include "rewrite/fresh_pages.h"
 #include "rewrite/workers.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     SLOTS = 8,
@@ -21,8 +21,7 @@ enum {
     PIECES = 16, /* of each chunk */
     HUGE_PAGE = 2 << 20,
     /* Pinning is taken to cost what staging saves on this many times the ring's size. */
-    WARM_UP = 8,
-    POPULATE_WRITE = 23 /* MADV_POPULATE_WRITE, from Linux 5.14 */
+    WARM_UP = 8
 };
 
 struct staging {
@@ -41,7 +40,6 @@ struct transfer {
     struct chunks chunks;
     const struct staging *staging;
     uint64_t piece_bytes;
-    bool populates;
     /* Counts of chunks, in a cache line that only the calling thread touches. */
     struct {
         _Alignas(64) uint64_t released;
@@ -133,20 +131,6 @@ static unsigned char *slot_of(const struct staging *staging, uint64_t chunk)
     return staging->ring + chunk % SLOTS * staging->slot_bytes;
 }
 
-static uint64_t page_of(uint64_t address)
-{
-    return address & -(uint64_t)sysconf(_SC_PAGESIZE);
-}
-
-/* Faults in one call what would otherwise be a trap for each page. If it fails, so will the copy,
- * in the way that the program expects. */
-static void populate(uint64_t address, uint64_t bytes)
-{
-    int saved = errno;
-    madvise((void *)page_of(address), address + bytes - page_of(address), POPULATE_WRITE);
-    errno = saved;
-}
-
 static void do_piece(void *job, uint64_t piece)
 {
     struct transfer *transfer = job;
@@ -156,23 +140,9 @@ static void do_piece(void *job, uint64_t piece)
     if (within < chunk.bytes) {
         struct chunk part = {chunk.offset + within, chunk.bytes - within};
         part.bytes = part.bytes < transfer->piece_bytes ? part.bytes : transfer->piece_bytes;
-        if (transfer->populates)
-            populate(chunks->host.address + part.offset, part.bytes);
         chunks_move(chunks, part, slot_of(transfer->staging, piece / PIECES) + within);
     }
     transfer->slot[piece / PIECES % SLOTS].pieces++;
-}
-
-/* Whether a download's destination has no gaps, and seems never to have been touched. */
-static bool is_fresh(const struct call *call)
-{
-    const struct copy_end *dst = &call->copy.dst;
-    int saved = errno;
-    unsigned char resident = 1;
-    if (call->facts.kind == KIND_DOWNLOAD && dst->extent == call->facts.bytes)
-        mincore((void *)page_of(dst->address + dst->extent / 2), 1, &resident);
-    errno = saved;
-    return !(resident & 1);
 }
 
 /* Each returns whether it got further. */
@@ -250,7 +220,6 @@ enum reason staging_copy(struct staging *staging, const struct call *call)
         .chunks = chunks_plan(&call->copy, call->facts.kind == KIND_UPLOAD, most),
         .staging = staging,
         .piece_bytes = most / PIECES,
-        .populates = is_fresh(call),
     };
     uint64_t deadline = pieces_deadline(call);
     for (unsigned round = 0; pthread_mutex_trylock(&staging->lock) != 0; round++) {
@@ -258,6 +227,8 @@ enum reason staging_copy(struct staging *staging, const struct call *call)
             return REASON_NO_STAGING;
         spin_back_off(round);
     }
+    if (!transfer.chunks.is_upload && call->copy.dst.extent == call->facts.bytes)
+        fresh_pages_populate(call->copy.dst.address, call->facts.bytes);
     enum reason reason = REASON_NO_STAGING;
     if (!staging->is_unusable && workers_take(do_piece, &transfer)) {
         reason = run(&transfer, call->stream->handle) ? REASON_REWRITTEN : REASON_FAILED;
