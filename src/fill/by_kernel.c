@@ -11,7 +11,8 @@ enum {
     LINE_ROUNDS = 2,
     BOX_ROUNDS = 4,
     /* Threads take more rounds only while this many blocks are left to occupy the device. */
-    BLOCKS_WANTED = 256
+    BLOCKS_WANTED = 256,
+    ROUNDS_MAX = (1 << 30) / FILL_BLOCK_BYTES /* a block's bytes are counted in 32 bits */
 };
 
 typedef FILL_JOB_WITH_WORDS(struct fill_line_job, FILL_PHASES_LARGE) line_parameters;
@@ -129,6 +130,16 @@ struct fill_launch fill_plan_line(const struct fill_module *module, const struct
     memcpy(job, &planned, bytes);
     return (struct fill_launch){module->functions[kernel], (unsigned)launch.blocks, FILL_THREADS,
                                 (unsigned)bytes};
+}
+
+CUresult fill_zero_in_blocks(const struct fill_module *module, CUdeviceptr dst, size_t bytes,
+                             size_t blocks, CUstream stream)
+{
+    size_t pieces = fill_divide_up(dst % FILL_LINE_ALIGNMENT + bytes, FILL_BLOCK_BYTES);
+    size_t rounds = fill_min(fill_divide_up(pieces, blocks), ROUNDS_MAX);
+    struct fill_uniform_job job = {dst, dst + bytes, .rounds = (uint32_t)rounds};
+    return fill_module_launch(module, FILL_KERNEL_UNIFORM, fill_divide_up(pieces, rounds),
+                              FILL_THREADS, &job, stream);
 }
 
 size_t fill_plan_box(const struct fill_shape *shape, struct fill_box_job *job)

@@ -50,6 +50,10 @@ struct fill_launch {
 struct fill_launch fill_plan_line(const struct fill_module *module, const struct fill_shape *line,
                                   void *job);
 
+/* Zeroes a line with about `blocks` blocks, so that a later kernel need not queue behind more. */
+CUresult fill_zero_in_blocks(const struct fill_module *module, CUdeviceptr dst, size_t bytes,
+                             size_t blocks, CUstream stream);
+
 /* The longest value that one launch can carry. */
 size_t fill_line_value_max(const struct fill_module *module);
 

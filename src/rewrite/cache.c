@@ -40,6 +40,7 @@ void *cache_start(const struct context *context)
         driver.device_attribute(&has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED,
                                 context->device);
     driver.device_attribute(&alignment, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, context->device);
+    zeroing_start(&cache->zeroing, context->device);
     cache->frees_in_order = has_pools;
     cache->pitch_unit = alignment > 0 ? (uint64_t)alignment : DEVICE_ALIGNMENT;
     cache->blocks.slack = &context->device_slack;
@@ -88,7 +89,7 @@ static enum reason zero_on_debt(struct call *call, struct cache *cache, struct b
     uint64_t owed = 0;
     bool aside =
         block->capacity >= ZERO_ASIDE_FROM && cache_may_hold_spare(cache, 2 * block->capacity);
-    if (!(aside ? zeroing_begin_on_debt(&cache->zeroing, call->context, block, &owed)
+    if (!(aside ? zeroing_begin_on_debt(&cache->zeroing, call->context, block, pending, &owed)
                 : zero_in_line(call, block, pending)) ||
         debt_commit(call) != CUDA_SUCCESS)
         return REASON_FAILED;

@@ -12,6 +12,12 @@ enum {
     FIRST_PRIORITY = -100
 };
 
+/* The program's next kernel starts only once every block ahead of it has. The driver's memset has
+ * thousands, while these all start at once, leave room, and still keep the memory busy. */
+enum {
+    BLOCKS_PER_MULTIPROCESSOR = 3
+};
+
 static CUstream stream_of(struct zeroing *zeroing)
 {
     CUstream made = NULL;
@@ -23,13 +29,30 @@ static CUstream stream_of(struct zeroing *zeroing)
     return zeroing->stream;
 }
 
-bool zeroing_begin(struct zeroing *zeroing, struct block *block)
+void zeroing_start(struct zeroing *zeroing, CUdevice device)
+{
+    int multiprocessors = 0;
+    driver.device_attribute(&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
+    zeroing->blocks =
+        BLOCKS_PER_MULTIPROCESSOR * (multiprocessors > 0 ? (size_t)multiprocessors : 1);
+}
+
+/* By the driver's memset, without a `module`. */
+static bool begin(struct zeroing *zeroing, struct block *block, const struct fill_module *module)
 {
     CUstream stream = stream_of(zeroing);
-    if (!stream || driver.set8(block->address, 0, rule(KEPT_ZEROED) ? block->capacity : 1, stream))
+    size_t bytes = rule(KEPT_ZEROED) ? block->capacity : 1;
+    if (!stream ||
+        (module ? fill_zero_in_blocks(module, block->address, bytes, zeroing->blocks, stream)
+                : driver.set8(block->address, 0, bytes, stream)))
         return false;
     block->zeroing = ++zeroing->begun;
     return true;
+}
+
+bool zeroing_begin(struct zeroing *zeroing, struct block *block)
+{
+    return begin(zeroing, block, NULL);
 }
 
 static bool have_event(CUevent *event)
@@ -41,8 +64,10 @@ static bool have_event(CUevent *event)
 
 /* The free was a barrier, so the legacy stream may be made to wait here, and nowhere later. */
 bool zeroing_begin_on_debt(struct zeroing *zeroing, struct context *context, struct block *block,
-                           uint64_t *owed)
+                           const struct pending_work *pending, uint64_t *owed)
 {
+    const struct fill_module *module =
+        engine_may_launch(context, pending) ? engine_module(context) : NULL;
     CUstream stream = stream_of(zeroing);
     if (!stream || !have_event(&zeroing->last_use) || !have_event(&zeroing->recorded))
         return false;
@@ -53,7 +78,7 @@ bool zeroing_begin_on_debt(struct zeroing *zeroing, struct context *context, str
     route_after(context->route, &context->legacy, NULL, ticket, false);
     work_submitted(&context->legacy, (struct work){0});
     if (!is_ordered || driver.stream_wait(stream, zeroing->last_use, 0) ||
-        !zeroing_begin(zeroing, block) || driver.event_record(zeroing->recorded, stream))
+        !begin(zeroing, block, module) || driver.event_record(zeroing->recorded, stream))
         return false;
     zeroing->recorded_after = block->zeroing;
     return true;

@@ -7,8 +7,10 @@
 #define ASYNCFILL_REWRITE_ZEROING_H
 
 #include "rewrite/blocks.h"
+#include "track/work.h"
 
 struct zeroing {
+    size_t blocks; /* of our kernel */
     _Atomic CUstream stream;
     _Atomic uint64_t begun; /* they are numbered from 1, once the driver has them */
     _Atomic uint64_t ended; /* those up to this one have, or are behind the debt */
@@ -18,13 +20,15 @@ struct zeroing {
     uint64_t recorded_after; /* the zeroing that `recorded` follows */
 };
 
+void zeroing_start(struct zeroing *zeroing, CUdevice device);
+
 /* For a block whose users have all ended. Gives it its number. */
 bool zeroing_begin(struct zeroing *zeroing, struct block *block);
 
 /* For one whose users are ahead of the legacy stream's end, under a claimed debt. The earlier such
  * zeroings become part of that debt: pass `*owed` to zeroing_note_ended once it is committed. */
 bool zeroing_begin_on_debt(struct zeroing *zeroing, struct context *context, struct block *block,
-                           uint64_t *owed);
+                           const struct pending_work *pending, uint64_t *owed);
 
 void zeroing_note_ended(struct zeroing *zeroing, uint64_t number);
 
