@@ -15,6 +15,13 @@ __managed__ word managed;
 #define MANAGED ((word *)0)
 #endif
 
+static __device__ word dynamic_shared_bytes()
+{
+    word bytes;
+    asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+    return bytes;
+}
+
 #define BODY(name) static __device__ bool body_##name(struct kernel_args a)
 #define WORDS(address, count) ((volatile word *)(address))
 #define VARIABLE ((volatile word *)variable)
@@ -22,6 +29,8 @@ __managed__ word managed;
 #define TEXEL(texture) tex1Dfetch<word>(texture, 0)
 #define TENSOR_WORD(map) (__trap(), 0)
 #define MALLOC(size) malloc(size)
+#define SHAPE SHAPE_SUM(gridDim.x, gridDim.y, gridDim.z, blockDim.x, dynamic_shared_bytes())
+#define IS_FIRST_BLOCK (!blockIdx.x && !blockIdx.y && !blockIdx.z)
 #include "harness/cuda/kernel_bodies.h"
 
 static __device__ uint64_t now_us()

@@ -8,6 +8,7 @@ START_TEST(programs_agree_in_every_mode)
     campaign_run(&campaign);
     ck_assert_uint_eq(campaign.failures, 0);
     ck_assert_uint_gt(campaign.tallies[RUN_SAFE].rewritten, campaign.count / 2);
+    ck_assert_uint_gt(campaign.tallies[RUN_SAFE].graphed, 0);
 }
 
 Suite *test_suite(void)

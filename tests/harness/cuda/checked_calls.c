@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -30,16 +31,31 @@ void *driver_symbol(const char *symbol)
     return dlsym(driver, symbol);
 }
 
-cudaError_t launch_grid(enum test_kernel kernel, bool packed, unsigned blocks, unsigned threads,
-                        cudaStream_t stream, struct kernel_args arguments)
+static _Atomic uint64_t launches;
+
+uint64_t launches_made(void)
 {
+    return launches;
+}
+
+cudaError_t launch_shaped(enum test_kernel kernel, bool packed, dim3 grid, unsigned threads,
+                          size_t shared, cudaStream_t stream, struct kernel_args arguments)
+{
+    /* Relaxed, so that it hides no race from ThreadSanitizer. */
+    atomic_fetch_add_explicit(&launches, 1, memory_order_relaxed);
     if (arguments.count == 0)
         arguments.count = 1;
     void *whole[] = {&arguments};
     void *spread[] = {&arguments.dst, &arguments.src, &arguments.value, &arguments.delay_us,
                       &arguments.count};
-    return cudaLaunchKernel(kernel_stub(kernel, packed), (dim3){blocks, 1, 1},
-                            (dim3){threads, 1, 1}, packed ? whole : spread, 0, stream);
+    return cudaLaunchKernel(kernel_stub(kernel, packed), grid, (dim3){threads, 1, 1},
+                            packed ? whole : spread, shared, stream);
+}
+
+cudaError_t launch_grid(enum test_kernel kernel, bool packed, unsigned blocks, unsigned threads,
+                        cudaStream_t stream, struct kernel_args arguments)
+{
+    return launch_shaped(kernel, packed, (dim3){blocks, 1, 1}, threads, 0, stream, arguments);
 }
 
 cudaError_t launch_kernel(enum test_kernel kernel, bool packed, cudaStream_t stream,

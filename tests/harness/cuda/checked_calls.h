@@ -54,6 +54,9 @@ cudaError_t launch_kernel(enum test_kernel kernel, bool packed, cudaStream_t str
                           struct kernel_args arguments);
 cudaError_t launch_grid(enum test_kernel kernel, bool packed, unsigned blocks, unsigned threads,
                         cudaStream_t stream, struct kernel_args arguments);
+cudaError_t launch_shaped(enum test_kernel kernel, bool packed, dim3 grid, unsigned threads,
+                          size_t shared, cudaStream_t stream, struct kernel_args arguments);
+uint64_t launches_made(void); /* through these, on all threads */
 
 /* Loads every kernel and variable into the current context. Left to the first launch, a load would
  * wait for running kernels. */

@@ -1,7 +1,8 @@
 /* What each kernel does, on one thread. A body returns false to be called again.
  *
  * The including file defines BODY(name), WORDS(address, count) for the memory at an address,
- * VARIABLE, CONSTANT, MANAGED, TEXEL(texture), TENSOR_WORD(map) and MALLOC(size). */
+ * VARIABLE, CONSTANT, MANAGED, TEXEL(texture), TENSOR_WORD(map), MALLOC(size), SHAPE and
+ * IS_FIRST_BLOCK. */
 #ifndef TESTS_HARNESS_CUDA_KERNEL_BODIES_H
 #define TESTS_HARNESS_CUDA_KERNEL_BODIES_H
 
@@ -37,6 +38,20 @@ BODY(mix)
     volatile word *src = WORDS(a.src, a.count);
     for (uint32_t i = 0; i < a.count; i++)
         dst[i] = dst[i] * 31 + src[i] * 7 + (word)a.value;
+    return true;
+}
+
+/* Its first word comes to depend on all that the launch was given. It takes any grid. */
+BODY(fold)
+{
+    volatile word *dst = WORDS(a.dst, a.count);
+    volatile word *src = WORDS(a.src, a.count);
+    word sum = (word)a.value + SHAPE;
+    if (!IS_FIRST_BLOCK)
+        return true;
+    for (uint32_t i = 0; i < a.count; i++)
+        sum = sum * 33 + dst[i] + src[i] * 2;
+    dst[0] = sum;
     return true;
 }
 

@@ -35,6 +35,10 @@ struct kernel_args {
     uint32_t count;    /* of words; 0 means 1 */
 };
 
+/* What a kernel makes of its grid, its block's width and its dynamic shared memory. */
+#define SHAPE_SUM(x, y, z, threads, shared) \
+    ((x) + 5 * (y) + 25 * (z) + 125 * (threads) + 7 * (shared))
+
 enum test_symbol {
     SYMBOL_VARIABLE, /* __device__, VARIABLE_WORDS long */
     SYMBOL_CONSTANT  /* __constant__, VARIABLE_WORDS long */

@@ -9,7 +9,9 @@ static word variable[VARIABLE_WORDS];
 static word constant[VARIABLE_WORDS];
 static void *managed;
 
-#define BODY(name) static bool body_##name(struct kernel_args a)
+#define BODY(name)                                \
+    static bool body_##name(struct kernel_args a, \
+                            __attribute__((unused)) const struct sim_launch *launch)
 #define WORDS(address, count) \
     ((volatile word *)sim_memory((uint64_t)(address), (count) * sizeof(word)))
 #define VARIABLE WORDS(sim_variable("variable"), VARIABLE_WORDS)
@@ -18,6 +20,10 @@ static void *managed;
 #define TEXEL(texture) (*WORDS(sim_texture(texture), 1))
 #define TENSOR_WORD(map) (*WORDS(SIM_TENSOR_CIPHER(ADDRESS_IN(WORDS(map, 2))), 1))
 #define MALLOC(size) sim_malloc(size)
+#define SHAPE                                                                      \
+    SHAPE_SUM(launch->grid[0], launch->grid[1], launch->grid[2], launch->block[0], \
+              launch->shared_bytes)
+#define IS_FIRST_BLOCK true
 #include "harness/cuda/kernel_bodies.h"
 
 static struct kernel_args gather(const struct sim_launch *launch)
@@ -30,14 +36,15 @@ static struct kernel_args gather(const struct sim_launch *launch)
     };
 }
 
-#define KERNEL(name)                                                                               \
-    static enum sim_step spread_##name(struct sim_launch *launch)                                  \
-    {                                                                                              \
-        return body_##name(gather(launch)) ? SIM_DONE : SIM_WAITING;                               \
-    }                                                                                              \
-    static enum sim_step packed_##name(struct sim_launch *launch)                                  \
-    {                                                                                              \
-        return body_##name(SIM_PARAMETER(launch, 0, struct kernel_args)) ? SIM_DONE : SIM_WAITING; \
+#define KERNEL(name)                                                                            \
+    static enum sim_step spread_##name(struct sim_launch *launch)                               \
+    {                                                                                           \
+        return body_##name(gather(launch), launch) ? SIM_DONE : SIM_WAITING;                    \
+    }                                                                                           \
+    static enum sim_step packed_##name(struct sim_launch *launch)                               \
+    {                                                                                           \
+        return body_##name(SIM_PARAMETER(launch, 0, struct kernel_args), launch) ? SIM_DONE     \
+                                                                                 : SIM_WAITING; \
     }
 #include "harness/cuda/kernels.def"
 #undef KERNEL

@@ -1,10 +1,10 @@
-add_library(random_generator STATIC admit.c effects.c feature.c gate.c generate.c model.c order.c
-            print.c program.c)
+add_library(random_generator STATIC admit.c effects.c feature.c gate.c generate.c loop.c model.c
+            order.c print.c program.c)
 target_include_directories(random_generator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(random_generator PUBLIC asyncfill_strict)
 
 add_library(random_worker OBJECT addresses.c bulk.c capacity.c large_copies.c machine.c misuse.c
-            perform.c temporaries.c worker.c)
+            perform.c runs.c temporaries.c worker.c)
 target_link_libraries(random_worker PUBLIC random_generator cuda_harness)
 asyncfill_add_program(random_sim random_worker kernels_sim)
 

@@ -21,6 +21,15 @@ static enum contract contract_of(enum run_mode mode)
                                  : CONTRACT_SAFE;
 }
 
+static void add_holding(struct launch_spec *launch, struct holding holding)
+{
+    if (!holding.delay_us)
+        return;
+    launch_set(launch, "ASYNCFILL_BATCHING=1");
+    launch_set(launch, "ASYNCFILL_BATCH_DELAY=%u", holding.delay_us);
+    launch_set(launch, "ASYNCFILL_BATCH_AFTER=%u", holding.after);
+}
+
 /* Settings vary from batch to batch. The lengths of the cycles share no factor. */
 static void add_settings(struct launch_spec *launch, const struct batch *batch)
 {
@@ -38,6 +47,7 @@ static void add_settings(struct launch_spec *launch, const struct batch *batch)
             launch_set(launch, "ASYNCFILL_%s", staging[i]);
         if (index % 4 == 3)
             launch_set(launch, "ASYNCFILL_PINNED_MAX=8K");
+        add_holding(launch, batch_holding(batch->first, batch->gpu));
         launch_set(launch, "ASYNCFILL_LOG=%s", batch->mode >= RUN_SAFE ? "calls" : "quiet");
     }
     if (batch->gpu)
@@ -84,7 +94,8 @@ static char *complaints(const struct child *child)
         abort();
     fprintf(file, "%s %d\n", child->timed_out ? "timed out; status" : "status", child->status);
     for (const char *line = child->err, *end; (end = strchr(line, '\n')); line = end + 1)
-        if (*line != '[' && !(holds(line, end, "asyncfill: cu") && holds(line, end, " bytes")))
+        if (*line != '[' && !holds(line, end, "asyncfill: batch: ") &&
+            !(holds(line, end, "asyncfill: cu") && holds(line, end, " bytes")))
             fprintf(file, "%.*s\n", (int)(end - line), line);
     fclose(file);
     return text;

@@ -4,6 +4,10 @@
 
 #include "system/random/machine.h"
 
+enum {
+    DELAY_US = 150 /* many launches long, so that a missing wait shows on a GPU */
+};
+
 struct step_call {
     struct executor *machine;
     const struct program_step *step;
@@ -24,6 +28,7 @@ bool perform_address(const struct step_call *call);
 bool perform_capacity(const struct step_call *call);
 bool perform_large_copy(const struct step_call *call);
 bool perform_misuse(const struct step_call *call);
+bool perform_run(const struct step_call *call);
 bool perform_temporary(const struct step_call *call);
 
 #endif

@@ -94,6 +94,22 @@ static void print_parts(const struct campaign *campaign)
           campaign->report);
 }
 
+static void print_held(const struct campaign *campaign)
+{
+    fprintf(campaign->report, "  %-8s %10s %14s %10s %20s %16s\n", "batched", "programs",
+            "with a graph", "launches", "memsets and copies", "nodes in graphs");
+    for (enum run_mode mode = RUN_SAFE; mode < RUN_MODES; mode++) {
+        const struct batch_counts *tally = &campaign->tallies[mode];
+        const struct held_counts *calls = &tally->calls;
+        fprintf(campaign->report, "  %-8s %9.1f%% %13.1f%% %9.1f%% %19.1f%% %15.1f%%\n",
+                run_mode_names[mode], percent(tally->held, tally->programs),
+                percent(tally->graphed, tally->programs),
+                percent(calls->launches_held, calls->launches),
+                percent(calls->writes_held, calls->writes),
+                percent(calls->nodes_in_graphs, calls->nodes));
+    }
+}
+
 static void print_tallies(const struct campaign *campaign, double seconds)
 {
     fprintf(campaign->report,
@@ -109,6 +125,7 @@ static void print_tallies(const struct campaign *campaign, double seconds)
                     percent(tally->routed, tally->programs));
         fputc('\n', campaign->report);
     }
+    print_held(campaign);
     print_parts(campaign);
 }
 

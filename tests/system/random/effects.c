@@ -1,4 +1,5 @@
 /* What steps read and write. In a program without races, that can be worked out in order. */
+#include "system/random/loop.h"
 #include "system/random/model.h"
 
 enum {
@@ -146,6 +147,10 @@ void model_compute(struct order_model *model, struct program_step *step)
         return;
     case STEP_TEMPORARY:
         mix_through_temporary(model, step);
+        return;
+    case STEP_LAUNCH_LOOP:
+    case STEP_MIXED_LOOP:
+        loop_effect(step, words_of(model, step->dst), words_of(model, step->src));
         return;
     case STEP_HOST_FUNCTION:
         host_function_effect(step, words_of(model, step->dst));

@@ -44,6 +44,16 @@ int batch_devices(uint64_t seed)
     return seed / batch_size(false) % 11 % 3 == 1 ? 1 : 2;
 }
 
+/* A logged call is slow, so long graphs need more than the default delay. The shortest has the
+ * timer race with every call. The first two batches hold, since some campaigns have no more. */
+struct holding batch_holding(uint64_t seed, bool gpu)
+{
+    static const struct holding cycle[17] = {
+        [0] = {1000}, [1] = {100},   [4] = {1000, 8}, [6] = {1000},
+        [9] = {10},   [12] = {1000}, [15] = {300}};
+    return cycle[seed / batch_size(gpu) % 17];
+}
+
 /* Most features make the library keep its waits, so each is in a minority of programs. */
 static feature_set by_chance(uint64_t *random, bool gpu)
 {
@@ -98,6 +108,13 @@ static feature_set add_theme(uint64_t *random, feature_set features, feature_set
     return features | theme;
 }
 
+static feature_set with_runs(uint64_t *random)
+{
+    static const feature_set companions[8] = {WITH_POLLS, WITH_POLLS | WITH_VISIBLE,
+                                              WITH_POLLS | WITH_THREADS, WITH_REPLICAS};
+    return WITH_RUNS | companions[below(random, 8)];
+}
+
 static feature_set without_clashes(feature_set features)
 {
     /* The first of each pair stays. SYNC_MEMOPS adds waits that the model does not know. */
@@ -119,6 +136,8 @@ feature_set choose_features(uint64_t *random, uint64_t seed, bool gpu)
 {
     feature_set features = by_chance(random, gpu);
     unsigned left = batch_size(gpu) - (unsigned)(seed % batch_size(gpu));
+    if (below(random, 100) < (batch_holding(seed, gpu).delay_us ? 50 : 2))
+        features |= with_runs(random);
     if (batch_devices(seed) == 1)
         features &= ~WITH_DEVICES;
     if (features & WITH_FULL_DEVICE)

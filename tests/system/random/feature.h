@@ -15,6 +15,13 @@ bool batch_has_pools(uint64_t seed);
 /* How many devices it has. With one, the library need not ask for the current context. */
 int batch_devices(uint64_t seed);
 
+/* Its ASYNCFILL_BATCH_DELAY and ASYNCFILL_BATCH_AFTER. With no delay, the defaults are left. */
+struct holding {
+    unsigned delay_us, after;
+};
+
+struct holding batch_holding(uint64_t seed, bool gpu);
+
 feature_set choose_features(uint64_t *random, uint64_t seed, bool gpu);
 
 /* SplitMix64. */

@@ -62,6 +62,7 @@ struct generator {
     unsigned weights[STEP_KINDS];
     unsigned total_weight;
     unsigned thread, device; /* each stays the same for a few steps */
+    unsigned stream;         /* and so does this, for most steps WITH_RUNS */
 };
 
 /* Programs differ in their habits: each favours some steps and does without others. */
@@ -90,7 +91,7 @@ static enum step_kind choose_kind(struct generator *generator)
     return kind;
 }
 
-static unsigned choose_stream(struct generator *generator)
+static unsigned any_stream(struct generator *generator)
 {
     feature_set features = generator->program->features;
     unsigned stream = below(&generator->random, STREAM_COUNT);
@@ -99,6 +100,12 @@ static unsigned choose_stream(struct generator *generator)
     if (!stream_blocks(stream) && !(features & WITH_NON_BLOCKING))
         stream -= STREAM_NON_BLOCKING - STREAM_BLOCKING;
     return stream_blocks(stream) && !(features & WITH_STREAMS) ? STREAM_LEGACY : stream;
+}
+
+static unsigned choose_stream(struct generator *generator)
+{
+    bool stays = (generator->program->features & WITH_RUNS) && below(&generator->random, 8);
+    return stays ? generator->stream : any_stream(generator);
 }
 
 /* Ranges mostly start at multiples of their length, so that they often meet. */
@@ -201,6 +208,8 @@ static void add_step(struct generator *generator)
         generator->thread = below(random, THREADS_MAX);
     if ((program->features & WITH_DEVICES) && below(random, 4) == 0)
         generator->device = below(random, DEVICES_MAX);
+    if ((program->features & WITH_RUNS) && below(random, 8) == 0)
+        generator->stream = below(random, 3) ? any_stream(generator) : STREAM_LEGACY;
     unsigned choosy = below(random, 5) < 2 ? TRIES_FOR_SENSITIVE : 0;
     for (unsigned i = 0; i < TRIES_MAX; i++) {
         struct program_step step = propose(generator);

@@ -179,6 +179,11 @@ void machine_start(struct executor *machine)
     use_device(0);
     if (program->features & (WITH_HEAP | WITH_FULL_DEVICE))
         MUST(cudaMalloc((void **)&machine->scratch, BUFFER_BYTES));
+    if (program->features & WITH_POLLS) {
+        MUST(cudaHostAlloc((void **)&machine->flag, sizeof(word),
+                           cudaHostAllocPortable | cudaHostAllocMapped));
+        *machine->flag = 0;
+    }
     for (unsigned index = 0; index < program->buffer_count; index++) {
         const struct buffer_spec *buffer = &program->buffers[index];
         use_device(buffer->device);
@@ -270,6 +275,8 @@ void machine_finish(struct executor *machine)
             MUST(cudaEventDestroy(machine->events[event]));
     if (machine->scratch)
         MUST(cudaFree(machine->scratch));
+    if (machine->flag)
+        MUST(cudaFreeHost(machine->flag));
     if (machine->captured)
         MUST(cudaGraphDestroy(machine->captured));
     if (machine->graph)

@@ -28,6 +28,7 @@ struct executor {
     cudaGraphExec_t graph;
     volatile word *gate; /* while it is closed */
     word *scratch;       /* on the way to and from the device heap */
+    word *flag;          /* mapped, for the host to poll */
     size_t capacity;     /* the device's own, while it is made to look full */
     struct pending pending[STEPS_MAX];
     word codes; /* a checksum of the results that are up to the driver */

@@ -118,6 +118,16 @@ static void wait_for_stream(struct order_model *model, struct program_step *step
     wait_openly(model, covered);
 }
 
+/* No call is made, so a barrier that was dropped cannot be made good. It may equally have been
+ * kept, and lead to the gate. */
+static void wait_by_polling(struct order_model *model, struct position at)
+{
+    bool keeps_barriers = model->program->contract == CONTRACT_SAFE;
+    model->actual.host |=
+        at.self | (keeps_barriers ? at.actual : at.plain) | (at.actual & model->gate);
+    model->plain.host |= at.self | at.plain;
+}
+
 static void reset(struct order_model *model)
 {
     unsigned step_count = model->step_count;
@@ -191,6 +201,9 @@ static bool place_control(struct order_model *model, struct program_step *step, 
     case STEP_SYNC_DEVICE:
     case STEP_TRIM_BY_DEVICE:
         wait_openly(model, model->actual.devices[step->device].all);
+        return true;
+    case STEP_POLL:
+        wait_by_polling(model, submit(model, step, at));
         return true;
     case STEP_REMAKE_STREAM:
         end_stream(model, step);
@@ -275,7 +288,8 @@ static bool force_orders(const struct order_model *model, const struct program_s
 static bool reads_what_it_writes(const struct program_step *step)
 {
     return step->kind == STEP_MIX || step->kind == STEP_GRAPH_LAUNCH ||
-           step->kind == STEP_HOST_FUNCTION || step->kind == STEP_TEMPORARY;
+           step->kind == STEP_HOST_FUNCTION || step->kind == STEP_TEMPORARY ||
+           (step_types[step->kind].traits & LOOP);
 }
 
 /* Enters an access, and returns the steps that it conflicts with. */

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 enum {
-    DELAY_US = 150, /* many launches long, so that a missing wait shows on a GPU */
     QUICK_QUERIES = 100,
     SLOW_QUERIES = 2000
 };
@@ -293,7 +292,7 @@ void machine_perform(struct executor *machine, const struct program_step *step)
         .bytes = step_words(machine->program, step, step->dst) * sizeof(word),
     };
     if (perform_address(&call) || perform_capacity(&call) || perform_misuse(&call) ||
-        perform_large_copy(&call) || perform_temporary(&call))
+        perform_large_copy(&call) || perform_run(&call) || perform_temporary(&call))
         return;
     if (type->traits & KERNEL)
         perform_kernel(&call);

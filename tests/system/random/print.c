@@ -1,4 +1,4 @@
-#include "system/random/program.h"
+#include "system/random/loop.h"
 
 #include <inttypes.h>
 
@@ -41,6 +41,8 @@ static void print_step(const struct program *program, const struct program_step 
         print_place(program, step, "src", step->src, file);
     if (type->dst_memory || type->src_memory || (type->traits & FREES))
         fprintf(file, " value=%u form=%u", step->value, step->form);
+    if (type->traits & LOOP)
+        fprintf(file, " calls=%u", loop_length(step));
     fputc('\n', file);
 }
 

@@ -67,6 +67,8 @@ typedef uint64_t feature_set;
 #define BY_HOST FEATURE(31) /* this and the next two pass through host memory */
 #define BY_FUNCTION FEATURE(32)
 #define BY_DOWNLOAD FEATURE(33)
+#define WITH_RUNS FEATURE(34)  /* loops, and steps that keep to one stream */
+#define WITH_POLLS FEATURE(35) /* the host waits for a word of mapped memory, and makes no call */
 
 #define BY_STAGING (BY_HOST | BY_FUNCTION | BY_DOWNLOAD)
 #define BY_ANY_WAY (BY_UPLOAD | BY_HALVES | BY_STREAM | BY_STAGING)
@@ -122,7 +124,8 @@ enum step_trait {
     OPAQUE = 1 << 14,      /* for all that the call shows, it may write any host memory later */
     /* Covers a buffer's first words and thousands of the bytes before them. The model need not know
      * those bytes, since any two such steps also meet in the first word. */
-    LARGE = 1 << 15
+    LARGE = 1 << 15,
+    LOOP = 1 << 16 /* stands for the many calls of loop.h */
 };
 
 enum step_kind {

@@ -17,15 +17,26 @@ struct part_type {
     uint64_t least, most;
     const char *after; /* a mark of the worker's that must come earlier, or NULL */
     bool at_once;      /* on the line before */
+    bool is_held;      /* for a graph */
     bool is_staged;    /* so it needs a second core */
 };
 
 extern const struct part_type part_types[PARTS];
 
+/* Of whole processes, so with the calls that set programs up and check them. */
+struct held_counts {
+    uint64_t launches, launches_held;
+    uint64_t writes, writes_held; /* memsets and copies */
+    uint64_t nodes, nodes_in_graphs;
+};
+
 struct batch_counts {
     uint64_t programs;
     uint64_t rewritten; /* programs with a rewrite among their own steps */
     uint64_t routed;    /* and with a barrier dropped */
+    uint64_t held;      /* with held work submitted */
+    uint64_t graphed;   /* and in a graph */
+    struct held_counts calls;
     uint64_t parts[PARTS];
     bool had_one_core;
 };

@@ -21,6 +21,17 @@ static void expect_every_part(const struct batch_counts *tally, enum run_mode mo
                       (unsigned long long)tally->parts[part], part_types[part].label);
 }
 
+/* With the governor out of the way, whether a call is held does not depend on time. How many are
+ * held together does, so a slow build need have no graphs. */
+static void expect_batching(const struct batch_counts *tally, bool is_full_sample)
+{
+    ck_assert_uint_gt(tally->held, is_full_sample ? tally->programs / 8 : 0);
+    if (!is_full_sample)
+        return;
+    ck_assert_uint_gt(tally->calls.launches_held, tally->calls.launches / 12);
+    ck_assert_uint_gt(tally->graphed, tally->programs / 100);
+}
+
 START_TEST(programs_agree_in_every_mode)
 {
     unsigned count = PROGRAMS / test_stride();
@@ -35,6 +46,7 @@ START_TEST(programs_agree_in_every_mode)
         ck_assert_uint_gt(tally->rewritten, tally->programs * 3 / 4);
         if (mode == RUN_SAFE ? count >= RAREST_PART : count == PROGRAMS)
             expect_every_part(tally, mode);
+        expect_batching(tally, count == PROGRAMS);
         /* Data that spells an address in one process's layout ends routing for its whole batch,
          * so only many batches have a steady share. */
         if (mode == RUN_SAFE)

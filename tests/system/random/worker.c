@@ -165,5 +165,6 @@ int main(int argc, char **argv)
         if (program.contract >= contract)
             printf(RESULT_LINE, program.seed, codes);
     }
+    fprintf(stderr, MARK_LAUNCHES "%" PRIu64 "\n", launches_made());
     return 0;
 }

@@ -24,6 +24,9 @@
 #define MARK_THREAD_ENDED "[thread ended]\n"
 #define MARK_HOST_COPY "[host copy]\n"
 
+/* At the end, before the number of launches that it made. The library logs none. */
+#define MARK_LAUNCHES "[launches] "
+
 /* With these settings the large copies are staged, and go round the ring. */
 #define STAGING_SETTINGS "STAGING_FROM=4K", "STAGING_MAX=32K", "STAGING_THREADS=3"
 
