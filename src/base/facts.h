@@ -93,6 +93,7 @@ struct facts {
     bool sleeps;               /* the context's waits sleep rather than spin */
     bool needless;             /* a synchronise with nothing submitted since the last one */
     bool capturing;            /* a graph capture is open somewhere in the process */
+    bool may_be_held;          /* it is offered to batching, so its outcome cannot be foreseen */
 
     /* Known after it. */
     bool routed;    /* its barrier was dropped */

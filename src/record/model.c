@@ -181,7 +181,9 @@ static void observe_kernel(struct context_model *context, const struct timed_cal
                            unsigned lane)
 {
     bool loads = call->flags & TALLY_FIRST_LAUNCH;
-    if (call->end && !loads && context->queued < SHORT_QUEUE)
+    /* One that was held, or submitted a run, says little of what the driver takes. */
+    bool is_unusual = (call->flags & (TALLY_HELD | TALLY_ENDS_RUN)) && store_header->submission;
+    if (call->end && !loads && !is_unusual && context->queued < SHORT_QUEUE)
         estimate(&store_header->submission, call_duration(call));
     context->queued++;
     model->launch.context = context;

@@ -182,12 +182,12 @@ static void choose_timing(struct recording_thread *self, const struct facts *fac
 /* An untimed launch is counted before it is made, which spares it a second visit to the lock. */
 static void begin_untimed(struct recording_thread *self, const struct facts *facts)
 {
-    self->counted = count_repeat(self, facts);
+    self->counted = facts->may_be_held ? NULL : count_repeat(self, facts);
     if (self->counted)
         return;
     choose_timing(self, facts);
     bool may_race = facts->stream_kind == STREAM_NON_BLOCKING && model_may_race();
-    if (facts->kind == KIND_LAUNCH && !self->timed && !may_race)
+    if (facts->kind == KIND_LAUNCH && !self->timed && !may_race && !facts->may_be_held)
         self->counted = account(self, facts, 0);
 }
 
