@@ -45,7 +45,7 @@ add_library(report_records STATIC records.c)
 target_link_libraries(report_records PUBLIC asyncfill_report test_harness)
 add_dependencies(report_records report_programs)
 
-foreach(suite findings symbols options formats damage)
+foreach(suite findings symbols options formats damage batching)
   asyncfill_add_suite(test_report_${suite} test_${suite}.c)
   target_link_libraries(test_report_${suite} PRIVATE report_records)
 endforeach()

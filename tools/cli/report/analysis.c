@@ -270,6 +270,8 @@ static void add_tally(struct analysis *analysis, const struct record_tally *tall
         resolve(analysis, tally->stack,
                 tally->flags & TALLY_MIXED ? kind : reader_text(record, tally->entry));
     bool rewritten = strcmp(reader_text(record, tally->reason), reasons[REASON_REWRITTEN].key) == 0;
+    /* A held launch hid no wait, so it stays a launch and is no call site of the report. */
+    rewritten &= !(tally->flags & TALLY_HELD && kind_of(kind) == KIND_LAUNCH);
     *label = (struct label){
         .callsite = resolved->callsite,
         .kind = kind_of(kind),
@@ -278,8 +280,12 @@ static void add_tally(struct analysis *analysis, const struct record_tally *tall
         .in_stream = tally->stream_kind != STREAM_NONE,
     };
     analysis->process->cost.calls += tally->calls;
-    if (tally->calls)
-        add_findings(analysis, tally, label, resolved->suppressed);
+    if (!tally->calls)
+        return;
+    add_findings(analysis, tally, label, resolved->suppressed);
+    batching_add(&analysis->report->batching, tally, label);
+    if (tally->flags & TALLY_ENDS_RUN)
+        warn_of_binary(analysis->report, label->callsite);
 }
 
 static void add_open_calls(struct analysis *analysis)
@@ -390,6 +396,7 @@ void analysis_run(struct report *report, struct binaries *binaries,
     LIST_SORT(report->processes, by_rank);
     for (size_t i = 0; i < report->processes.count; i++)
         add_process(&analysis, report->processes.items[i]);
+    batching_sort(&report->batching);
     LIST_SORT(report->sites, report->settings->no_times ? by_count : by_time);
     for (size_t i = 0; i < report->sites.count; i++) {
         finish_site(report->sites.items[i], report->processes.count);

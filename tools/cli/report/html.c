@@ -109,6 +109,17 @@ static void write_alerts(FILE *out, const struct report *report)
     }
 }
 
+static void write_run_ends(FILE *out, const struct report *report)
+{
+    size_t listed = analysis_listed(report->settings, report->batching.ends.count);
+    if (!listed)
+        return;
+    fputs("<h2>Calls that ended a batched run</h2>\n<ul>\n", out);
+    for (size_t i = 0; i < listed; i++)
+        put(out, "<li>", phrase_run_end(report->batching.ends.items[i]), "</li>\n");
+    fputs("</ul>\n", out);
+}
+
 static void write_timeline(FILE *out, const struct report *report)
 {
     fputs("<h2>Timeline</h2>\n<p class=legend><span class=wait>waits</span>"
@@ -145,5 +156,6 @@ void html_write(FILE *out, const struct report *report)
         fputs("<h2>Call sites</h2>\n", out);
     for (size_t i = 0; i < analysis_listed(report->settings, report->sites.count); i++)
         write_site(out, report, report->sites.items[i]);
+    write_run_ends(out, report);
     fputs("</html>\n", out);
 }

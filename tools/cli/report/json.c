@@ -145,6 +145,35 @@ static json_t *add_array(json_t *object, const char *key)
     return array;
 }
 
+static json_t *json_of_run_end(const struct run_end *end)
+{
+    json_t *object = json_of_callsite(end->callsite);
+    json_object_set_new(object, "operation", json_string(analysis_kind_key(end->kind)));
+    json_add_count(object, "runs", end->runs);
+    return object;
+}
+
+static json_t *json_of_batching(const struct report *report)
+{
+    const struct batching *batching = &report->batching;
+    json_t *object = json_object();
+    json_t *operations = json_object();
+    json_add_count(object, "calls", batching_held(batching));
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (!batching->held[kind])
+            continue;
+        json_t *share = json_object();
+        json_add_count(share, "calls", batching->held[kind]);
+        json_add_count(share, "of", batching->calls[kind]);
+        json_object_set_new(operations, analysis_kind_key(kind), share);
+    }
+    json_object_set_new(object, "operations", operations);
+    json_t *ends = add_array(object, "run_ends");
+    for (size_t i = 0; i < analysis_listed(report->settings, batching->ends.count); i++)
+        json_array_append_new(ends, json_of_run_end(batching->ends.items[i]));
+    return object;
+}
+
 void json_write(FILE *out, const struct report *report)
 {
     json_t *document =
@@ -162,6 +191,7 @@ void json_write(FILE *out, const struct report *report)
     json_t *array = add_array(document, "sites");
     for (size_t i = 0; i < analysis_listed(report->settings, report->sites.count); i++)
         json_array_append_new(array, json_of_site(report, report->sites.items[i]));
+    json_object_set_new(document, "batched", json_of_batching(report));
     array = add_array(document, "open_calls");
     for (size_t i = 0; i < report->open_calls.count; i++)
         json_array_append_new(array, json_of_open_call(report, &report->open_calls.items[i]));

@@ -126,6 +126,17 @@ struct lines phrase_scope(const struct report *report)
     return lines;
 }
 
+static const char *batched(const struct batching *batching)
+{
+    const char *list = "";
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (batching->held[kind])
+            list = joined(list, ", ",
+                          pool_format("%s of %s %s", grouped(batching->held[kind]),
+                                      grouped(batching->calls[kind]), kind_label(kind)));
+    return pool_format("Batched %s: %s.", phrase_count(batching_held(batching), "call"), list);
+}
+
 struct lines phrase_summary(const struct report *report)
 {
     struct lines lines = phrase_scope(report);
@@ -135,6 +146,8 @@ struct lines phrase_summary(const struct report *report)
             pool_format("Most recoverable: %s, in %s on %s.",
                         phrase_time(report->worst->cost.recoverable), report->worst->name,
                         report->worst->host));
+    if (batching_held(&report->batching))
+        add(&lines, "", batched(&report->batching));
     if (report->suppressed)
         add(&lines, "", pool_format("Suppressed: %s.", phrase_count(report->suppressed, "call")));
     if (report->dropped)
@@ -150,6 +163,11 @@ const char *phrase_open_call(const struct report *report, const struct open_call
     return pool_format(
         "%s, thread %u: %s%s", call->process->name, call->thread, phrase_call(call->callsite),
         timed ? pool_format(", since %s into the run", phrase_time(call->since)) : "");
+}
+
+const char *phrase_run_end(const struct run_end *end)
+{
+    return pool_format("%s (%s)", phrase_call(end->callsite), phrase_count(end->runs, "run"));
 }
 
 const char *phrase_race(const struct site *site)

@@ -24,6 +24,7 @@ struct lines phrase_scope(const struct report *report);
 /* That, and the verdict. */
 struct lines phrase_summary(const struct report *report);
 const char *phrase_open_call(const struct report *report, const struct open_call *call);
+const char *phrase_run_end(const struct run_end *end);
 const char *phrase_race(const struct site *site);
 struct lines phrase_site(const struct report *report, const struct site *site);
 

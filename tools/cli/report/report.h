@@ -3,6 +3,7 @@
 #define ASYNCFILL_REPORT_REPORT_H
 
 #include "base/facts.h"
+#include "common/map.h"
 #include "record/pattern.h"
 #include "report/callsite.h"
 #include "report/reader.h"
@@ -71,12 +72,26 @@ struct open_call {
     uint64_t since; /* from the process's start; 0 if unknown */
 };
 
+/* A call site whose calls had held work submitted. */
+struct run_end {
+    const struct callsite *callsite;
+    enum kind kind;
+    uint64_t runs;
+};
+
+struct batching {
+    uint64_t held[KIND_COUNT], calls[KIND_COUNT];
+    LIST(struct run_end *) ends; /* commonest first */
+    struct map ends_by_site;
+};
+
 struct report {
     const struct settings *settings;
     LIST(struct recorded_process *) processes;
     LIST(struct site *) sites; /* ranked */
     LIST(struct open_call) open_calls;
     LIST(const char *) warnings;
+    struct batching batching;
     struct cost cost;
     uint64_t elapsed, events, dropped, suppressed, races;
     const struct recorded_process *worst;
@@ -101,6 +116,12 @@ const char *analysis_kind_key(enum kind kind);
 
 /* How many sites the format lists. */
 size_t analysis_listed(const struct settings *settings, size_t count);
+
+/* batching.c */
+void batching_add(struct batching *batching, const struct record_tally *tally,
+                  const struct label *label);
+void batching_sort(struct batching *batching);
+uint64_t batching_held(const struct batching *batching);
 
 /* advice.c. The change to the source that removes a finding. */
 const char *advice_for(const struct site *site, enum finding finding);

@@ -25,6 +25,18 @@ static void write_races(FILE *out, const struct report *report)
     }
 }
 
+static void write_run_ends(FILE *out, const struct report *report)
+{
+    size_t count = report->batching.ends.count;
+    size_t listed = analysis_listed(report->settings, count);
+    if (count)
+        fputs("\nCalls that ended a batched run:\n", out);
+    for (size_t i = 0; i < listed; i++)
+        fprintf(out, "  %s\n", phrase_run_end(report->batching.ends.items[i]));
+    if (listed < count)
+        fprintf(out, "  %s; --top 0 lists all.\n", phrase_count(count - listed, "more call site"));
+}
+
 void terminal_write(FILE *out, const struct report *report)
 {
     struct lines lines = phrase_summary(report);
@@ -46,4 +58,5 @@ void terminal_write(FILE *out, const struct report *report)
     if (listed < report->sites.count)
         fprintf(out, "\n%s; --top 0 lists all.\n",
                 phrase_count(report->sites.count - listed, "more call site"));
+    write_run_ends(out, report);
 }

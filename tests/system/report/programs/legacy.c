@@ -14,6 +14,7 @@
 
 enum {
     ROUNDS = 6,
+    RUN_LENGTH = 50,
     BUFFER_SIZE = 256 << 10,
 };
 
@@ -99,6 +100,29 @@ static __attribute__((noinline)) void race(bool ordered)
     launch(buffers[0], loose);
 }
 
+static __attribute__((noinline)) void runs(void)
+{
+    for (int i = 0; i < ROUNDS; i++) {
+        for (int k = 0; k < RUN_LENGTH; k++) {
+            check(cudaMemset(buffers[0], k, sizeof k)); /* @held */
+            launch(buffers[0], NULL);
+        }
+        int value = 0;
+        if (i < 2)
+            check(cudaStreamSynchronize(NULL)); /* @rare */
+        else
+            check(cudaMemcpy(&value, buffers[0], 4, cudaMemcpyDeviceToHost)); /* @common */
+    }
+}
+
+/* Each stretch in the default stream keeps the other two apart. */
+static __attribute__((noinline)) void stretches(void)
+{
+    for (int i = 0; i < ROUNDS * RUN_LENGTH; i++)
+        launch(buffers[0], i % 10 < 2 ? streams[i % 10] : NULL);
+    check(cudaDeviceSynchronize());
+}
+
 static void kill_process(void *unused)
 {
     (void)unused;
@@ -129,6 +153,10 @@ int main(int argc, char **argv)
             others();
         else if (strcmp(argv[i], "race") == 0 || strcmp(argv[i], "ordered") == 0)
             race(*argv[i] == 'o');
+        else if (strcmp(argv[i], "runs") == 0)
+            runs();
+        else if (strcmp(argv[i], "stretches") == 0)
+            stretches();
         else if (strcmp(argv[i], "die") == 0)
             die_waiting();
     }
