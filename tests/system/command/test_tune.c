@@ -20,6 +20,13 @@ static const struct shell_case cases[] = {
     {TUNE FIXED "--frees sh -c '[ $ASYNCFILL_MODE = off ] || sleep .5'", 0,
      {"Run it as it is"}, "LD_PRELOAD"},
 
+    /* Batching is tried whichever way it is by default, unless the user has chosen. */
+    {TUNE FIXED "--mode safe $APP", 0, {"^safe BATCHING=[01] .* same$"}, "CHANGED"},
+    {TUNE FIXED "--mode safe --frees --pinned-frees --size-classes --beside-sharing --staging "
+     "--host-copies sh -c '[ $ASYNCFILL_BATCHING ] || sleep .5'", 0,
+     {"^  LD_PRELOAD=.* ASYNCFILL_MODE=safe ASYNCFILL_BATCHING=[01]$"}, NULL},
+    {TUNE FIXED "--mode safe --batching true", 0, {"^safe FREES=0 "}, "^safe BATCHING"},
+
     /* What counts as a change. */
     {TUNE FIXED "sh -c 'echo sum 4 in $$ ms'", 0, {"Parts of stdout differ"}, "CHANGED"},
     {TUNE FIXED "sh -c '[ $ASYNCFILL_MODE != force ]'", 0, {"^force .*CHANGED: exit status 1"}, NULL},
