@@ -28,6 +28,9 @@ static void add_holding(struct launch_spec *launch, struct holding holding)
     launch_set(launch, "ASYNCFILL_BATCHING=1");
     launch_set(launch, "ASYNCFILL_BATCH_DELAY=%u", holding.delay_us);
     launch_set(launch, "ASYNCFILL_BATCH_AFTER=%u", holding.after);
+    if (holding.failing_update)
+        launch_set(launch, "SIM_FAIL=cuGraphExecKernelNodeSetParams_v2:%u:1",
+                   holding.failing_update);
 }
 
 /* Settings vary from batch to batch. The lengths of the cycles share no factor. */
@@ -48,7 +51,8 @@ static void add_settings(struct launch_spec *launch, const struct batch *batch)
         if (index % 4 == 3)
             launch_set(launch, "ASYNCFILL_PINNED_MAX=8K");
         add_holding(launch, batch_holding(batch->first, batch->gpu));
-        launch_set(launch, "ASYNCFILL_LOG=%s", batch->mode >= RUN_SAFE ? "calls" : "quiet");
+        launch_set(launch, "ASYNCFILL_LOG=%s",
+                   batch->mode >= RUN_SAFE && !batch->unlogged ? "calls" : "quiet");
     }
     if (batch->gpu)
         return;

@@ -21,6 +21,7 @@ struct batch {
     bool gpu;
     const char *dropped_rule; /* or NULL */
     enum run_mode mode;
+    bool unlogged; /* so it has no tally */
     uint64_t first;
     unsigned count;
     step_set steps;   /* those kept of each program */

@@ -1,6 +1,7 @@
 #include "system/random/campaign.h"
 
 #include "harness/launch.h"
+#include "system/random/feature.h"
 #include "system/random/generate.h"
 #include "system/random/shrink.h"
 
@@ -43,7 +44,10 @@ static void enter(struct progress *progress, const struct batch *batch,
 {
     struct campaign *campaign = progress->campaign;
     pthread_mutex_lock(&progress->lock);
-    tally_add(&campaign->tallies[batch->mode], &outcome->tally);
+    if (batch->unlogged)
+        campaign->unlogged += outcome->tally.programs;
+    else
+        tally_add(&campaign->tallies[batch->mode], &outcome->tally);
     if (campaign->gpu)
         fprintf(campaign->report, "%s: %" PRIu64 " programs ran from seed %" PRIu64 "\n",
                 run_mode_names[batch->mode], outcome->tally.programs, batch->first);
@@ -55,6 +59,24 @@ static void enter(struct progress *progress, const struct batch *batch,
     pthread_mutex_unlock(&progress->lock);
 }
 
+static void run_beside(struct progress *progress, const struct batch *batch,
+                       const struct batch_result *bare)
+{
+    struct batch_result outcome = batch_run(batch, bare);
+    enter(progress, batch, &outcome);
+    outcome_free(&outcome);
+}
+
+/* The log of calls turns most fast paths off, and each of those has to submit held work. */
+static void run_unlogged(struct progress *progress, struct batch batch,
+                         const struct batch_result *bare)
+{
+    static const enum run_mode modes[] = {RUN_SAFE, RUN_OVERLAP, RUN_SAFE, RUN_SAFE, RUN_FORCE};
+    batch.mode = modes[batch.first / batch_size(batch.gpu) / 3 % 5];
+    batch.unlogged = true;
+    run_beside(progress, &batch, bare);
+}
+
 static void *work(void *progress)
 {
     struct batch batch;
@@ -63,11 +85,10 @@ static void *work(void *progress)
         enter(progress, &batch, &bare);
         enum run_mode first =
             batch.dropped_rule ? RUN_SAFE : RUN_OFF; /* only rewrites have rules */
-        for (batch.mode = first; batch.mode < RUN_MODES && !bare.failure; batch.mode++) {
-            struct batch_result outcome = batch_run(&batch, &bare);
-            enter(progress, &batch, &outcome);
-            outcome_free(&outcome);
-        }
+        for (batch.mode = first; batch.mode < RUN_MODES && !bare.failure; batch.mode++)
+            run_beside(progress, &batch, &bare);
+        if (batch_holding(batch.first, batch.gpu).delay_us && !bare.failure)
+            run_unlogged(progress, batch, &bare);
         outcome_free(&bare);
     }
     return NULL;
@@ -108,6 +129,8 @@ static void print_held(const struct campaign *campaign)
                 percent(calls->writes_held, calls->writes),
                 percent(calls->nodes_in_graphs, calls->nodes));
     }
+    fprintf(campaign->report, "  %" PRIu64 " ran again with batching on and no log of calls\n",
+            campaign->unlogged);
 }
 
 static void print_tallies(const struct campaign *campaign, double seconds)

@@ -13,6 +13,7 @@ struct campaign {
     FILE *report;
 
     struct batch_counts tallies[RUN_MODES];
+    uint64_t unlogged; /* programs that were run once more, and are in no tally */
     unsigned failures;
     unsigned shortest_failure; /* in steps */
 };

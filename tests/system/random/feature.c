@@ -49,8 +49,8 @@ int batch_devices(uint64_t seed)
 struct holding batch_holding(uint64_t seed, bool gpu)
 {
     static const struct holding cycle[17] = {
-        [0] = {1000}, [1] = {100},   [4] = {1000, 8}, [6] = {1000},
-        [9] = {10},   [12] = {1000}, [15] = {300}};
+        [0] = {1000}, [1] = {100},           [4] = {1000, 8}, [6] = {1000},
+        [9] = {10},   [12] = {1000, 0, 500}, [15] = {300}};
     return cycle[seed / batch_size(gpu) % 17];
 }
 

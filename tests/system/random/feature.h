@@ -18,6 +18,7 @@ int batch_devices(uint64_t seed);
 /* Its ASYNCFILL_BATCH_DELAY and ASYNCFILL_BATCH_AFTER. With no delay, the defaults are left. */
 struct holding {
     unsigned delay_us, after;
+    unsigned failing_update; /* which update of a node the simulated driver refuses, or 0 */
 };
 
 struct holding batch_holding(uint64_t seed, bool gpu);

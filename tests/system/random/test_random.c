@@ -39,6 +39,7 @@ START_TEST(programs_agree_in_every_mode)
     campaign_run(&campaign);
     ck_assert_uint_eq(campaign.failures, 0);
     ck_assert_uint_eq(campaign.tallies[RUN_SAFE].programs, count);
+    ck_assert_uint_gt(campaign.unlogged, 0);
     /* A run that rewrites nothing proves nothing. */
     for (enum run_mode mode = RUN_SAFE; mode < RUN_MODES; mode++) {
         const struct batch_counts *tally = &campaign.tallies[mode];
@@ -57,9 +58,9 @@ START_TEST(programs_agree_in_every_mode)
 }
 
 static const char *const rules[] = {
-    "NON_BLOCKING_PAYS",   "VISIBLE_MEMORY",    "ROUTE_KERNEL_ORDER",
-    "ROUTE_UNREAD_SOURCE", "ROUTE_OLD_MARKERS", "KEPT_REFUSED",
-    "SYNC_TRIMS_POOLS",    "STAGED_CHECKED",    "FREE_WAITS"};
+    "NON_BLOCKING_PAYS", "VISIBLE_MEMORY",  "ROUTE_KERNEL_ORDER", "ROUTE_UNREAD_SOURCE",
+    "ROUTE_OLD_MARKERS", "KEPT_REFUSED",    "SYNC_TRIMS_POOLS",   "STAGED_CHECKED",
+    "FREE_WAITS",        "BATCH_SUBMITTED", "BATCH_VALID"};
 
 START_TEST(dropped_rule_is_found_and_shrunk)
 {
