@@ -21,6 +21,18 @@ static enum contract contract_of(enum run_mode mode)
                                  : CONTRACT_SAFE;
 }
 
+static void add_holding(struct launch_spec *launch, struct holding holding)
+{
+    if (!holding.delay_us)
+        return;
+    launch_set(launch, "ASYNCFILL_BATCHING=1");
+    launch_set(launch, "ASYNCFILL_BATCH_DELAY=%u", holding.delay_us);
+    launch_set(launch, "ASYNCFILL_BATCH_AFTER=%u", holding.after);
+    if (holding.failing_update)
+        launch_set(launch, "SIM_FAIL=cuGraphExecKernelNodeSetParams_v2:%u:1",
+                   holding.failing_update);
+}
+
 /* Settings vary from batch to batch. The lengths of the cycles share no factor. */
 static void add_settings(struct launch_spec *launch, const struct batch *batch)
 {
@@ -38,7 +50,9 @@ static void add_settings(struct launch_spec *launch, const struct batch *batch)
             launch_set(launch, "ASYNCFILL_%s", staging[i]);
         if (index % 4 == 3)
             launch_set(launch, "ASYNCFILL_PINNED_MAX=8K");
-        launch_set(launch, "ASYNCFILL_LOG=%s", batch->mode >= RUN_SAFE ? "calls" : "quiet");
+        add_holding(launch, batch_holding(batch->first, batch->gpu));
+        launch_set(launch, "ASYNCFILL_LOG=%s",
+                   batch->mode >= RUN_SAFE && !batch->unlogged ? "calls" : "quiet");
     }
     if (batch->gpu)
         return;
@@ -84,7 +98,8 @@ static char *complaints(const struct child *child)
         abort();
     fprintf(file, "%s %d\n", child->timed_out ? "timed out; status" : "status", child->status);
     for (const char *line = child->err, *end; (end = strchr(line, '\n')); line = end + 1)
-        if (*line != '[' && !(holds(line, end, "asyncfill: cu") && holds(line, end, " bytes")))
+        if (*line != '[' && !holds(line, end, "asyncfill: batch: ") &&
+            !(holds(line, end, "asyncfill: cu") && holds(line, end, " bytes")))
             fprintf(file, "%.*s\n", (int)(end - line), line);
     fclose(file);
     return text;
