@@ -16,6 +16,7 @@
 #include "rewrite/trials.h"
 #include "rewrite/upload.h"
 #include "rewrite/write.h"
+#include "track/imports.h"
 #include "track/in_flight.h"
 
 /* A longer one keeps the GPU busy for longer than its call takes. */
@@ -74,9 +75,9 @@ static enum reason check_stream(const struct call *call)
 
 static enum reason check(const struct call *call)
 {
-    enum reason reason = rewrite_unmet(call, KEEPS_ORDER);
-    if (reason)
-        return reason;
+    enum reason reason = rewrite_unmet(call, KEEPS_ORDER & ~ALL_CALLS_SEEN);
+    if (reason || process_has(PROCESS_BYPASSED))
+        return reason ? reason : REASON_BYPASS;
     /* Until then, calls that could tell may go straight to the driver. */
     if (!process_has(PROCESS_BATCHES_SEEN))
         return REASON_WARMING_UP;
@@ -199,6 +200,7 @@ enum reason batch_attempt(struct call *call)
 {
     enum reason reason = REASON_THREADS;
     call->may_be_held = false;
+    imports_are_hooked(); /* it may wait for the loader, whose lock a constructor's call holds */
     if (hold_begin()) {
         if (!(reason = check(call)))
             reason = hold(call);

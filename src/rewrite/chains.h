@@ -6,9 +6,10 @@
 #include "rewrite/node.h"
 #include "track/context.h"
 
-/* Lengths are powers of two. */
+/* Every length up to CHAIN_SHORT, and then powers of two. */
 enum {
-    CHAIN_LEAST = 4,
+    CHAIN_LEAST = 2,
+    CHAIN_SHORT = 8,
     CHAIN_MOST = 64
 };
 

@@ -144,7 +144,7 @@ static void launch_directly(struct node *node)
 /* The longest chain that `count` nodes fill, or with too few for any, all of them. */
 static size_t length_for(size_t count)
 {
-    if (count < CHAIN_LEAST)
+    if (count < CHAIN_SHORT)
         return count;
     return count < CHAIN_MOST ? (size_t)1 << (63 - __builtin_clzll(count)) : CHAIN_MOST;
 }

@@ -78,7 +78,7 @@ static void time_direct(uint64_t took)
 
 static void time_held(uint64_t took)
 {
-    bool has_runs = trial.joined * CHAIN_LEAST >= trial.calls * (CHAIN_LEAST - 1);
+    bool has_runs = trial.joined >= trial.calls / 3;
     if (trial.phase == PHASE_SAMPLING) {
         trial.phase = PHASE_HOLDING;
         trial.windows = trial.losses = 0;
