@@ -48,6 +48,8 @@ void batch_forget(void)
     hold_lock();
     held_submit(KIND_OTHER);
     CUstreamCaptureMode mode = capture_relax();
+    if (!rule(BATCH_SPARES_CAPTURE))
+        capture_restore(mode);
     chains_forget();
     capture_restore(mode);
     kernels_forget();

@@ -179,13 +179,12 @@ static void submit_piece(size_t length, struct submitted *done)
     run.marker -= run.marker == NO_MARKER ? 0 : length;
 }
 
-/* A build takes longer than work may be held, so it comes once the driver has everything. */
+/* No capture is open, since its start submits what is held. A build takes longer than work may be
+ * held, so it comes once the driver has everything. */
 static void submit(size_t count, unsigned cause)
 {
     struct context *context = run.stream->context;
     struct context_switch entered = context_enter(context);
-    CUstreamCaptureMode mode =
-        rule(BATCH_SPARES_CAPTURE) ? capture_relax() : CU_STREAM_CAPTURE_MODE_RELAXED;
     struct submitted done;
     done.nodes = done.in_graphs = done.wanted = 0;
     while (run.count && (done.nodes < count || done.wanted)) {
@@ -197,7 +196,6 @@ static void submit(size_t count, unsigned cause)
     }
     if (done.wanted)
         chains_build(run.stream, done.wanted_for, done.wanted);
-    capture_restore(mode);
     context_leave(entered);
 
     add_to(&hold_totals.nodes, done.nodes);

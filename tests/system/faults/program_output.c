@@ -17,7 +17,13 @@ struct child run_program(struct faults_run run)
         .libraries = {run.driver ? run.driver : SIM_DRIVER},
         .seconds = RUN_SECONDS};
     memcpy(launch.variables, run.variables, sizeof run.variables);
-    if (strstr(run.workload ? run.workload : run.command, "staged")) {
+    const char *name = run.workload ? run.workload : run.command;
+    if (strstr(name, "batched")) {
+        launch_set(&launch, "ASYNCFILL_BATCHING=1");
+        launch_set(&launch, "ASYNCFILL_BATCH_AFTER=0");
+        launch_set(&launch, "ASYNCFILL_BATCH_DELAY=1000000"); /* so that trials repeat */
+    }
+    if (strstr(name, "staged")) {
         launch_set(&launch, "ASYNCFILL_STAGING_FROM=4K");
         launch_set(&launch, "ASYNCFILL_STAGING_MAX=32K");
     }

@@ -31,6 +31,17 @@ START_TEST(thirty_two_threads_get_their_results)
             summary_rewritten(child.err, "uploads") + summary_rewritten(child.err, "memsets"), 0);
 }
 
+/* The delay is short enough for the timer to submit many of the runs. */
+START_TEST(thirty_two_threads_share_the_held_run)
+{
+    struct child child = run_program((struct faults_run){
+        .command = stress_commands[_i],
+        .records = _i == 0,
+        .variables = {modes[(_i + 1) % REWRITING_MODES], "ASYNCFILL_BATCHING=1",
+                      "ASYNCFILL_BATCH_AFTER=0", "ASYNCFILL_BATCH_DELAY=20"}});
+    ASSERT_HOLDS(child.err, "asyncfill: batched");
+}
+
 START_TEST(threads_share_the_staging_and_the_caches)
 {
     char seed[32];
@@ -79,6 +90,7 @@ Suite *test_suite(void)
     Suite *suite = faults_suite("threads", &tests);
     tcase_add_loop_test(tests, thirty_two_threads_get_their_results, 0,
                         2 * COUNT(modes) * COUNT(stress_commands));
+    tcase_add_loop_test(tests, thirty_two_threads_share_the_held_run, 0, COUNT(stress_commands));
     tcase_add_loop_test(tests, threads_share_the_staging_and_the_caches, 0, REWRITING_MODES);
     tcase_add_loop_test(tests, no_thread_waits_on_a_lock_while_another_waits_for_the_gpu, 0,
                         workload_count);

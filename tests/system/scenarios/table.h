@@ -32,14 +32,16 @@ enum trait {
     SIM_ONLY = 1 << 2, /* needs a device that only the simulated driver can be */
     CORE = 1 << 3,     /* also runs with the shared runtime, and with per-thread default streams */
     MANAGED_VARIABLE = 1 << 4, /* runs in the build that has one */
-    ALONE = 1 << 5,    /* counts or takes the device's memory, so no other process may run */
-    OPTIONAL = 1 << 6, /* needs what few machines have; any other skip is a failure */
-    CORES = 1 << 7,    /* what it shows needs two cores */
+    ALONE = 1 << 5,     /* counts or takes the device's memory, so no other process may run */
+    OPTIONAL = 1 << 6,  /* needs what few machines have; any other skip is a failure */
+    CORES = 1 << 7,     /* what it shows needs two cores */
+    UNBATCHED = 1 << 8, /* it counts on each launch and write being a driver call of its own */
+    PAUSING = SIM_ONLY | UNBATCHED, /* it stops a thread inside such a call */
     OWN_PROCESS = LASTING | COLD | ALONE
 };
 
 enum {
-    ROW_ENV_MAX = 3
+    ROW_ENV_MAX = 4
 };
 
 struct scenario {

@@ -30,6 +30,21 @@ static void uploads(void)
     verify(other);
 }
 
+/* Its graphs are built, launched and updated. */
+static void batched_runs(void)
+{
+    gpu_retain(0);
+    struct shadow_buffer total = buffer_ready(SMALL);
+    struct shadow_buffer input = buffer_new(SMALL);
+    for (uint32_t round = 0; round < 5; round++) {
+        upload(input, round, SMALL);
+        mix(total, input, NULL);
+        set(input, round);
+        mix(total, input, NULL);
+        verify(total);
+    }
+}
+
 static void constants(void)
 {
     gpu_retain(0);

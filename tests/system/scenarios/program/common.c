@@ -1,9 +1,11 @@
 #include "scenario.h"
 #include "system/scenarios/table.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 enum {
     THREADS_MAX = 32,
@@ -190,4 +192,40 @@ struct fixture make_fixture(void)
 void clear(word *x)
 {
     MUST(cudaMemset(x, 0, sizeof(word)));
+}
+
+int count_threads(void)
+{
+    int count = 0;
+    DIR *tasks = opendir("/proc/self/task");
+    EXPECT(tasks);
+    for (const struct dirent *task; (task = readdir(tasks));)
+        count += task->d_name[0] != '.';
+    closedir(tasks);
+    return count;
+}
+
+void expect_clean_exit(pid_t child)
+{
+    int status = -1;
+    EXPECT(child > 0 && waitpid(child, &status, 0) == child);
+    EXPECT_EQ(status, 0);
+}
+
+void make_known(enum test_kernel kernel, cudaStream_t stream, struct kernel_args arguments)
+{
+    for (int i = 0; i < 3; i++)
+        MUST(launch_kernel(kernel, false, stream, arguments));
+    MUST(cudaStreamSynchronize(stream));
+}
+
+void make_instruments_known(cudaStream_t stream)
+{
+    for (int i = 0; i < 3; i++) {
+        volatile word *gate = gate_close(stream);
+        slow_work(stream);
+        cudaStreamQuery(stream);
+        gate_open(gate);
+    }
+    make_known(KERNEL_nothing, stream, (struct kernel_args){0});
 }

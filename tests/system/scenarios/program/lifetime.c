@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static void use_every_rewrite(word value)
@@ -44,13 +43,6 @@ void waits_are_skipped_after_a_reset(void)
     expect_wait_skipped();
 }
 
-static void expect_clean_exit(pid_t child)
-{
-    int status = -1;
-    EXPECT(child > 0 && waitpid(child, &status, 0) == child);
-    EXPECT_EQ(status, 0);
-}
-
 void forked_child_owes_nothing(void)
 {
     word *x = device_words(1);
@@ -75,6 +67,8 @@ static void exit_in_debt(word *mark, size_t size)
     MUST(UNHOOKED(cuMemHostRegister)(mark, size, CU_MEMHOSTREGISTER_DEVICEMAP));
     MUST(UNHOOKED(cuMemHostGetDevicePointer)(&address, mark, 0));
     word *x = allocate(sizeof(word));
+    make_known(KERNEL_mark, NULL,
+               (struct kernel_args){.value = ~(uint64_t)(address + sizeof(word))});
     LAUNCH(mark, NULL, .value = ~(uint64_t)address, .delay_us = 20 * SLOW_US);
     upload(x, 1);
     exit(0);

@@ -4,6 +4,8 @@
 
 #include "harness/cuda/instruments.h"
 
+#include <sys/types.h>
+
 #define SCENARIO(name, ...) void name(void);
 #define AGAIN(name, ...)
 #include "system/scenarios/scenarios.def"
@@ -72,6 +74,14 @@ void work_in_another_context(void);
 word *allocate(size_t bytes);
 
 int device_attribute(enum cudaDeviceAttr attribute);
+
+int count_threads(void);
+void expect_clean_exit(pid_t child);
+
+/* Launches a kernel three times and waits, after which its launches may be held for batching. The
+ * second does that for the kernels of the instruments, and for `nothing`. */
+void make_known(enum test_kernel kernel, cudaStream_t stream, struct kernel_args arguments);
+void make_instruments_known(cudaStream_t stream);
 
 /* Two streams, and allocations that share nothing. */
 struct fixture {

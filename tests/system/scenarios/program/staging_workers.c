@@ -1,7 +1,6 @@
 /* The threads behind staged copies leave the rest of the process as it was. */
 #include "scenario.h"
 
-#include <dirent.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -12,17 +11,6 @@
 enum {
     BYTES = 2 * MIB
 };
-
-static int count_threads(void)
-{
-    int count = 0;
-    DIR *tasks = opendir("/proc/self/task");
-    EXPECT(tasks);
-    for (const struct dirent *task; (task = readdir(tasks));)
-        count += task->d_name[0] != '.';
-    closedir(tasks);
-    return count;
-}
 
 void copies_on_one_core_start_no_thread(void)
 {

@@ -32,7 +32,7 @@ static struct trial run(const struct scenario *row, struct setting setting, size
     setting.seed = orders[order].seed;
     struct trial trial = {.row = row, .setting = setting};
     /* Whether a rewrite gains may depend on how far the device has got. */
-    trials_run((struct trial *[]){&trial}, 1, order == 0 && !setting.dropped_rule);
+    trials_run((struct trial *[]){&trial}, 1, order == 0 && !setting.dropped_rule && !setting.holds);
     return trial;
 }
 
@@ -101,6 +101,16 @@ START_TEST(scenario_passes_once)
     assert_passes_once(&rows[_i], NULL);
 }
 
+START_TEST(scenario_passes_with_batching)
+{
+    const struct scenario *row = &rows[_i];
+    for (unsigned mode = SAFE; mode <= OVERLAP; mode <<= 1) {
+        struct setting setting = {.build = usual_build(row), .mode = mode, .holds = true};
+        if (row->modes & mode)
+            assert_passed(run(row, setting, 0));
+    }
+}
+
 START_TEST(scenario_fails_without_its_rule)
 {
     const struct scenario *row = &rows[_i];
@@ -135,6 +145,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("scenarios");
     TCase *passing = add_case(suite, "passing", TEST_SECONDS);
     TCase *dropping = add_case(suite, "dropping", TEST_SECONDS);
+    TCase *batching = add_case(suite, "batching", TEST_SECONDS);
     const char *wanted = getenv("SCENARIOS");
     bool sampled = test_stride() > 1;
     for (int i = 0; i < (int)row_count; i++) {
@@ -145,6 +156,8 @@ Suite *test_suite(void)
             continue;
         }
         tcase_add_loop_test(passing, sampled ? scenario_passes_once : scenario_passes, i, i + 1);
+        if (!(rows[i].traits & UNBATCHED))
+            tcase_add_loop_test(batching, scenario_passes_with_batching, i, i + 1);
         if (sampled || !rows[i].guards)
             continue;
         tcase_add_loop_test(dropping, scenario_fails_without_its_rule, i, i + 1);

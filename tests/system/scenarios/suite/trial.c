@@ -46,6 +46,10 @@ static void describe(struct launch_spec *launch, const struct setting *setting)
         launch_preload(launch, mode_name(setting->mode), setting->dropped_rule);
     if (!setting->gpu)
         launch_simulate(launch, setting->policy ? setting->policy : "lazy", setting->seed);
+    if (setting->holds) {
+        launch_set(launch, "ASYNCFILL_BATCHING=1");
+        launch_set(launch, "ASYNCFILL_BATCH_AFTER=0");
+    }
     for (size_t i = 0; setting->env && i < ROW_ENV_MAX && setting->env[i]; i++)
         launch_set(launch, "%s", setting->env[i]);
 }

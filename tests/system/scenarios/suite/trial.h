@@ -21,6 +21,7 @@ struct setting {
     const char *policy;     /* the simulated driver's, or NULL for its default */
     unsigned seed;
     const char *dropped_rule; /* or NULL */
+    bool holds;               /* every run is batched, unless `env` says otherwise */
 };
 
 struct trial {

@@ -1,0 +1,180 @@
+/* Runs of short calls that may be held and submitted as graphs. A length gets its graph after two
+ * runs. */
+#include "scenario.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    ROUNDS_TO_BUILD = 5,
+    WORDS = 64
+};
+
+/* The kernel, its arguments, its grid and the kind of write all change from round to round. */
+static void expect_order_kept(cudaStream_t stream)
+{
+    word *x = device_words(WORDS);
+    word expected[WORDS] = {0};
+    for (word round = 0; round < 400; round++) {
+        word at = 1 + round % (WORDS - 2);
+        if (round % 3) {
+            MUST(cudaMemsetAsync(x + at, (int)round, sizeof(word), stream));
+            expected[at] = (round & 0xff) * 0x01010101U;
+        } else {
+            word sent[] = {round, ~round};
+            MUST(cudaMemcpyAsync(x + at, sent, sizeof sent, cudaMemcpyHostToDevice, stream));
+            memcpy(expected + at, sent, sizeof sent);
+        }
+        struct kernel_args mixed = {.dst = x, .src = x + at, .value = round};
+        MUST(launch_kernel(KERNEL_mix, round % 5 == 0, stream, mixed));
+        expected[0] = expected[0] * 31 + expected[at] * 7 + round;
+        if (round % 7 < 3)
+            MUST(launch_grid(KERNEL_nothing, false, 1 + round, 1, stream, mixed));
+    }
+    word found[WORDS];
+    MUST(cudaMemcpyAsync(found, x, sizeof found, cudaMemcpyDeviceToHost, stream));
+    MUST(cudaStreamSynchronize(stream));
+    EXPECT_EQ(memcmp(found, expected, sizeof found), 0);
+}
+
+void long_runs_keep_their_order(void)
+{
+    expect_order_kept(NULL);
+    expect_order_kept(non_blocking_stream());
+    expect_order_kept(blocking_stream());
+}
+
+void short_runs_of_every_length_keep_their_order(void)
+{
+    word *x = device_words(1);
+    word expected = 0;
+    for (word round = 0; round < ROUNDS_TO_BUILD * 20; round++) {
+        for (word i = 0; i <= round / ROUNDS_TO_BUILD; i++) {
+            LAUNCH(mix, NULL, .dst = x, .src = x, .value = round + i);
+            expected = expected * 38 + round + i;
+        }
+        EXPECT_EQ(download(x), expected);
+    }
+}
+
+/* From one buffer, which changes at once. The last overwrites the middle of the others. */
+void adjacent_uploads_keep_their_bytes(void)
+{
+    enum {
+        PIECES = 100,
+        BYTES = PIECES * (PIECES + 1) / 2
+    };
+    unsigned char *device = (unsigned char *)device_words(BYTES);
+    unsigned char *sent = noise(BYTES, 1);
+    unsigned char *found = noise(BYTES, 2);
+    unsigned char piece[PIECES];
+    make_known(KERNEL_nothing, NULL, (struct kernel_args){0});
+    for (size_t size = 1, at = 0; size <= PIECES; at += size++) {
+        MUST(cudaMemcpy(device + at, memcpy(piece, sent + at, size), size, cudaMemcpyHostToDevice));
+        memset(piece, 0, size);
+    }
+    MUST(cudaMemcpy(device + BYTES - 50, memset(sent + BYTES - 50, 1, 9), 9, cudaMemcpyDefault));
+    MUST(cudaMemcpy(found, device, BYTES, cudaMemcpyDeviceToHost));
+    EXPECT_EQ(memcmp(found, sent, BYTES), 0);
+}
+
+void held_work_reaches_a_host_that_polls(void)
+{
+    make_instruments_known(NULL);
+    for (int round = 0; round < ROUNDS_TO_BUILD; round++) {
+        LAUNCH(nothing, NULL, .value = 0);
+        await(slow_work(NULL));
+        usleep(round == 2 ? 20000 : 0); /* long enough for the timer to stop ticking */
+    }
+}
+
+void held_upload_reads_its_pinned_source_in_turn(void)
+{
+    word *x = device_words(1);
+    word *pinned = pinned_words(1);
+    cudaStream_t stream = non_blocking_stream();
+    make_known(KERNEL_store, stream, (struct kernel_args){.dst = x});
+    LAUNCH(store, stream, .dst = pinned, .value = 7, SLOWLY);
+    MUST(cudaMemcpyAsync(x, pinned, sizeof(word), cudaMemcpyHostToDevice, stream));
+    MUST(cudaStreamSynchronize(stream));
+    EXPECT_EQ(download(x), 7);
+}
+
+void held_upload_orders_only_what_came_before_it(void)
+{
+    word *x = device_words(2);
+    cudaStream_t apart = non_blocking_stream();
+    make_instruments_known(NULL);
+    make_known(KERNEL_store, NULL, (struct kernel_args){.dst = x});
+    LAUNCH(store, NULL, .dst = x, .value = 7, SLOWLY);
+    upload(x + 1, 1);
+    volatile word *gate = gate_close(NULL);
+    word found = 0;
+    MUST(cudaMemcpyAsync(&found, x, sizeof found, cudaMemcpyDeviceToHost, apart));
+    MUST(cudaStreamSynchronize(apart));
+    EXPECT_EQ(found, 7);
+    gate_open(gate);
+}
+
+void runs_in_two_streams_wait_for_no_other(void)
+{
+    cudaStream_t stuck = non_blocking_stream();
+    cudaStream_t free_to_run = non_blocking_stream();
+    make_instruments_known(stuck);
+    for (int round = 0; round < ROUNDS_TO_BUILD; round++) {
+        LAUNCH(nothing, stuck, .value = 0);
+        volatile word *gate = gate_close(stuck);
+        cudaStreamQuery(stuck);
+        LAUNCH(nothing, free_to_run, .value = 0);
+        LAUNCH(nothing, free_to_run, .value = 1);
+        MUST(cudaStreamSynchronize(free_to_run));
+        gate_open(gate);
+    }
+}
+
+static pthread_barrier_t turns;
+static const volatile word *_Atomic held_mark;
+
+static void *record_events(void *event)
+{
+    for (int i = 0; i < 3; i++)
+        MUST(cudaEventRecord(event, NULL));
+    pthread_barrier_wait(&turns);
+    pthread_barrier_wait(&turns);
+    MUST(cudaEventRecord(event, NULL));
+    MUST(cudaEventSynchronize(event));
+    EXPECT(*held_mark);
+    return NULL;
+}
+
+void event_of_another_thread_follows_held_work(void)
+{
+    pthread_t thread;
+    cudaEvent_t event = new_event(cudaEventDisableTiming);
+    make_instruments_known(NULL);
+    MUST(pthread_barrier_init(&turns, NULL, 2));
+    MUST(pthread_create(&thread, NULL, record_events, event));
+    pthread_barrier_wait(&turns);
+    held_mark = slow_work(NULL);
+    pthread_barrier_wait(&turns);
+    MUST(pthread_join(thread, NULL));
+}
+
+void capture_outlasts_the_end_of_our_graphs(void)
+{
+    word *x = device_words(1);
+    cudaStream_t stream = non_blocking_stream();
+    for (int round = 0; round < ROUNDS_TO_BUILD; round++)
+        make_known(KERNEL_add, stream, (struct kernel_args){.dst = x, .src = x, .value = 1});
+    LAUNCH(add, stream, .dst = x, .src = x, .value = 100); /* this is no part of the capture */
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    MUST(cudaFuncSetAttribute(kernel_stub(KERNEL_add, false),
+                              cudaFuncAttributeMaxDynamicSharedMemorySize, 1024));
+    LAUNCH(add, stream, .dst = x, .src = x, .value = 1000);
+    cudaGraphExec_t graph = captured_graph(stream);
+    MUST(cudaGraphLaunch(graph, stream));
+    MUST(cudaGraphLaunch(graph, stream));
+    MUST(cudaStreamSynchronize(stream));
+    EXPECT_EQ(download(x), 2100 + 3 * ROUNDS_TO_BUILD);
+}
