@@ -87,7 +87,7 @@ static void *work(void *progress)
             batch.dropped_rule ? RUN_SAFE : RUN_OFF; /* only rewrites have rules */
         for (batch.mode = first; batch.mode < RUN_MODES && !bare.failure; batch.mode++)
             run_beside(progress, &batch, &bare);
-        if (batch_holding(batch.first, batch.gpu).delay_us && !bare.failure)
+        if (batch_holding(batch.first, batch.gpu).delay_us && !bare.failure && !batch.dropped_rule)
             run_unlogged(progress, batch, &bare);
         outcome_free(&bare);
     }

@@ -48,9 +48,8 @@ int batch_devices(uint64_t seed)
  * timer race with every call. The first two batches hold, since some campaigns have no more. */
 struct holding batch_holding(uint64_t seed, bool gpu)
 {
-    static const struct holding cycle[17] = {
-        [0] = {1000}, [1] = {100},           [4] = {1000, 8}, [6] = {1000},
-        [9] = {10},   [12] = {1000, 0, 500}, [15] = {300}};
+    static const struct holding cycle[17] = {[0] = {1000}, [1] = {100},           [4] = {1000, 8},
+                                             [9] = {10},   [12] = {1000, 0, 500}, [15] = {300}};
     return cycle[seed / batch_size(gpu) % 17];
 }
 
@@ -136,7 +135,7 @@ feature_set choose_features(uint64_t *random, uint64_t seed, bool gpu)
 {
     feature_set features = by_chance(random, gpu);
     unsigned left = batch_size(gpu) - (unsigned)(seed % batch_size(gpu));
-    if (below(random, 100) < (batch_holding(seed, gpu).delay_us ? 50 : 2))
+    if (batch_holding(seed, gpu).delay_us && seed % 2 && left > batch_size(gpu) / THEME_SHARE)
         features |= with_runs(random);
     if (batch_devices(seed) == 1)
         features &= ~WITH_DEVICES;
