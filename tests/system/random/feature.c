@@ -48,8 +48,14 @@ int batch_devices(uint64_t seed)
  * timer race with every call. The first two batches hold, since some campaigns have no more. */
 struct holding batch_holding(uint64_t seed, bool gpu)
 {
-    static const struct holding cycle[17] = {[0] = {1000}, [1] = {100},           [4] = {1000, 8},
-                                             [9] = {10},   [12] = {1000, 0, 500}, [15] = {300}};
+    static const struct holding cycle[17] = {
+        [0] = {.delay_us = 1000},
+        [1] = {.delay_us = 100},
+        [4] = {.delay_us = 1000, .after = 8},
+        [9] = {.delay_us = 10},
+        [12] = {.delay_us = 1000, .failing_update = 500},
+        [15] = {.delay_us = 300},
+    };
     return cycle[seed / batch_size(gpu) % 17];
 }
 
