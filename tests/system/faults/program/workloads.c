@@ -36,6 +36,9 @@ static void batched_runs(void)
     gpu_retain(0);
     struct shadow_buffer total = buffer_ready(SMALL);
     struct shadow_buffer input = buffer_new(SMALL);
+    /* Until it is known, a launch submits what is held, and that would pass for its own call. */
+    mix(total, input, NULL);
+    mix(total, input, NULL);
     for (uint32_t round = 0; round < 5; round++) {
         upload(input, round, SMALL);
         mix(total, input, NULL);
