@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from plan import Group, Row, Table, Trial, speed, value
@@ -40,6 +41,9 @@ def tables(workers: Path) -> list[Table]:
     ]
     command = [f"{workers}/bench_allocations"]
     groups = [Group(command, rows, seconds=12, turns=5) for rows in (plain, pinned, threaded)]
+    large = row("temporary", 150, "64 MiB temporary around a 10 us kernel")
+    large = replace(large, name="temporary")
+    groups.insert(0, Group([f"{workers}/bench_loops"], [large], seconds=3, turns=5))
     columns = ("Loop", "Setting", "Bare", "Preloaded", "Twin", "Speed", "Against the twin")
     caption = "Microseconds an iteration."
     return [Table("allocations", "allocations", caption, columns, groups, labels=2)]

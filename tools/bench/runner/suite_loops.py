@@ -43,7 +43,6 @@ GAINS = (
     ("flag", 500, SAFE, "copy to a flag, kernel, read the flag"),
     ("flag-10us", 300, SAFE, "the same around a 10 us kernel"),
     ("flag-memset", 500, SAFE, "memset a flag, kernel, read the flag"),
-    ("temporary", 150, SAFE, "64 MiB temporary around a 10 us kernel"),
     ("streams-memset", 40, OVERLAP, "8 streams, memset, buffers reused"),
     ("streams-copy", 40, OVERLAP, "8 streams, copy, buffers reused"),
     ("once-memset", 40, OVERLAP, "8 streams, memset, buffers used once"),
