@@ -258,6 +258,10 @@ static bool points_into(const struct program_step *kernel, struct access written
                   kernel->dst.buffer == written.buffer && (written.words >> kernel->dst.first & 1);
     bool by_src = type->src_memory && kernel->src.buffer == written.buffer &&
                   (written.words >> kernel->src.first & 1);
+    /* The first kernel of a temporary is handed only src. */
+    if (kernel->kind == STEP_TEMPORARY && kernel->src.buffer == written.buffer &&
+        (written.words >> kernel->src.first & ((1U << kernel->count) - 1)))
+        return by_src;
     return by_dst || by_src;
 }
 
