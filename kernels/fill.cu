@@ -84,8 +84,8 @@ KERNEL asyncfill_open_box(IN_PLACE fill_open_job job)
     fill_open_block(job);
 }
 
-/* These are made to be launched as dependents. They are absent from code for older devices, even
- * when a newer one compiles it from PTX, which tells the host that no kernel here can wait. */
+/* These are always launched as dependents. They are absent from code for older devices, even when a
+ * newer one compiles it from PTX, which tells the host that no kernel here can wait. */
 #if ARCHITECTURE >= 900
 KERNEL asyncfill_dependent_write(IN_PLACE fill_dependent_job job)
 {

@@ -116,23 +116,9 @@ static CUresult launch_line(const struct fill_module *module, const struct fill_
     return fill_module_launch(module, launch.smallest, launch.blocks, FILL_THREADS, &job, stream);
 }
 
-/* A node takes as long as its instructions take to fetch, and this kernel has the fewest. */
-static struct fill_launch plan_few_bytes(const struct fill_module *module,
-                                         const struct fill_shape *line, void *job)
-{
-    struct fill_dependent_job planned = {.begin = line->dst, .size = (uint32_t)line->width};
-    fill_shape_repeat(line, 0, planned.words, line->width);
-    size_t bytes = offsetof(struct fill_dependent_job, words) + sizeof planned.words;
-    memcpy(job, &planned, bytes);
-    return (struct fill_launch){module->functions[FILL_KERNEL_DEPENDENT], 1, FILL_DEPENDENT_THREADS,
-                                (unsigned)bytes};
-}
-
 struct fill_launch fill_plan_line(const struct fill_module *module, const struct fill_shape *line,
                                   void *job)
 {
-    if (line->width <= FILL_DEPENDENT_MAX && module->functions[FILL_KERNEL_DEPENDENT])
-        return plan_few_bytes(module, line, job);
     union line_job planned;
     struct pattern_launch launch = plan_line(line, &planned);
     enum fill_kernel kernel = launch.smallest;

@@ -10,7 +10,8 @@
 
 enum {
     LINE = 64,
-    STREAM_FROM = 1024
+    STREAM_FROM = 1024,
+    AHEAD = 4096 /* the processor's own prefetching stops at the end of a page */
 };
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -96,6 +97,7 @@ static void copy_run(unsigned char *to, const unsigned char *from, size_t bytes)
         size_t at = -(uintptr_t)to % LINE;
         memcpy(to, from, at);
         for (; bytes - at >= LINE; at += LINE) {
+            _mm_prefetch((const char *)((uintptr_t)from + at + AHEAD), _MM_HINT_T1);
 #pragma GCC unroll 4
             for (size_t i = at; i < at + LINE; i += sizeof(__m128i))
                 _mm_stream_si128((void *)(to + i), _mm_loadu_si128((const void *)(from + i)));

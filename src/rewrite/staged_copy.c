@@ -12,7 +12,8 @@
 #include "track/process.h"
 
 enum {
-    /* An asynchronous upload of this size overflows the driver's staging, and so waits. */
+    /* An asynchronous upload of this size overflows the driver's staging, and so waits. Driver 580
+     * does from a quarter of it. */
     DRIVER_WAITS_FROM = 16 << 20,
     /* On shorter rows the copy engine, not the host, is taken to be the limit. */
     WIDTH_LEAST = 64

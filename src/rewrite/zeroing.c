@@ -12,12 +12,6 @@ enum {
     FIRST_PRIORITY = -100
 };
 
-/* The program's next kernel starts only once every block ahead of it has. The driver's memset has
- * thousands, while these all start at once, leave room, and still keep the memory busy. */
-enum {
-    BLOCKS_PER_MULTIPROCESSOR = 3
-};
-
 static CUstream stream_of(struct zeroing *zeroing)
 {
     CUstream made = NULL;
@@ -29,12 +23,13 @@ static CUstream stream_of(struct zeroing *zeroing)
     return zeroing->stream;
 }
 
+/* The program's next kernel starts only once every block ahead of it has. The driver's memset has
+ * thousands, while one for each multiprocessor start at once and still keep the memory busy. */
 void zeroing_start(struct zeroing *zeroing, CUdevice device)
 {
     int multiprocessors = 0;
     driver.device_attribute(&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
-    zeroing->blocks =
-        BLOCKS_PER_MULTIPROCESSOR * (multiprocessors > 0 ? (size_t)multiprocessors : 1);
+    zeroing->blocks = multiprocessors > 0 ? (size_t)multiprocessors : 1;
 }
 
 /* By the driver's memset, without a `module`. */
