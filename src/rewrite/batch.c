@@ -24,17 +24,14 @@ enum {
     MEMSET_MAX = 8 << 20
 };
 
-static bool is_line_upload(const struct call *call)
-{
-    return call->operation == OPERATION_COPY && call->facts.kind == KIND_UPLOAD &&
-           call->copy.is_line;
-}
-
+/* An asynchronous upload leaves no debt, so other streams' kernels could watch it arrive in pieces,
+ * or take every multiprocessor and wait for it. */
 bool batch_wants(const struct call *call)
 {
     bool counts = call->operation == OPERATION_LAUNCH ||
                   (call->operation == OPERATION_MEMSET && call->memset.height == 1) ||
-                  (is_line_upload(call) && call->facts.bytes <= FILL_VALUE_MAX);
+                  (call->operation == OPERATION_COPY && call_is_blocking_line(call, KIND_UPLOAD) &&
+                   call->facts.bytes <= FILL_VALUE_MAX);
     if (!counts || !trials_count())
         return false;
     process_note(PROCESS_BATCHES);
@@ -87,6 +84,10 @@ static enum reason check(const struct call *call)
         !driver.function_parameter || !driver.kernel_parameter || !driver.kernel_function ||
         !driver.function_attribute)
         return REASON_SPECIAL_LAUNCH;
+    /* A host function may open a library or exit, on a thread where the driver takes no work. */
+    if (!held_stream() && work_pending(call->context, NULL).opaque_unfinished &&
+        rule(BATCH_NO_CALLBACKS))
+        return REASON_UNLISTED;
     return check_stream(call);
 }
 
@@ -117,7 +118,8 @@ static const struct fill_module *carrier(const struct call *call, const struct r
         conceal_refuses(target, call->facts.dst, call->facts.bytes))
         return NULL;
     *pending = work_pending(call->context, call->stream);
-    struct pending_work beside = {.non_blocking_busy = pending->busy_beside};
+    struct pending_work beside = {.non_blocking_busy =
+                                      pending->busy_beside && rule(BATCH_NEEDS_SM)};
     return engine_may_launch(call->context, &beside) ? engine_module(call->context) : NULL;
 }
 
@@ -135,14 +137,6 @@ static enum reason hold_memset(const struct call *call, uint64_t now)
     return reason;
 }
 
-/* The driver, too, reads a pageable source before it returns, unless the device can. */
-static bool is_read_at_once(const struct call *call, const struct pending_work *pending)
-{
-    return !rule(BATCH_SOURCE) ||
-           (call->copy.src.region.kind == MEMORY_PAGEABLE && !pending->opaque_unfinished &&
-            !call->context->walks_host_pages && !process_has(PROCESS_HOST_POINTERS));
-}
-
 static enum reason hold_upload(struct call *call, uint64_t now)
 {
     const struct facts *facts = &call->facts;
@@ -153,13 +147,6 @@ static enum reason hold_upload(struct call *call, uint64_t now)
     const struct fill_module *module = carrier(call, &call->copy.dst.region, &pending);
     if (!module || facts->bytes > fill_line_value_max(module))
         return REASON_NO_GAIN;
-    if (facts->async) {
-        enum reason reason =
-            is_read_at_once(call, &pending) ? open_behind_debt(call, now) : REASON_SOURCE;
-        if (!reason)
-            held_add_bytes(module, facts->dst, (const void *)facts->src, facts->bytes, now);
-        return reason;
-    }
     enum reason reason = debt_claim(call, &pending);
     if (reason)
         return reason;

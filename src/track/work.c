@@ -210,10 +210,12 @@ struct pending_work work_pending(const struct context *context, const struct str
         .visible_in_flight = visible || in_flight >= IN_FLIGHT_UPLOAD,
         .ours_unfinished = ours_at > context->waited_at,
     };
-    pending.busy_beside = !stream || stream_is_blocking(stream)
-                              ? pending.non_blocking_busy
-                              : pending.others_busy || in_flight ||
-                                    context->non_blocking.busy > (unsigned)is_busy(stream);
+    if (!stream || stream->kind == STREAM_LEGACY)
+        pending.busy_beside = pending.non_blocking_busy;
+    else
+        pending.busy_beside =
+            pending.others_busy || in_flight ||
+            context->non_blocking.busy > (unsigned)(!stream_is_blocking(stream) && is_busy(stream));
     pending.non_blocking_may_poll =
         pending.non_blocking_busy &&
         (unplaced || pending.opaque_unfinished ||

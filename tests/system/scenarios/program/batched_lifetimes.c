@@ -31,6 +31,40 @@ void held_work_outlasts_its_thread(void)
     await(mark);
 }
 
+static _Thread_local bool is_in_host_function;
+
+static int refuse_host_functions(const char *symbol, const void *caller)
+{
+    (void)caller;
+    return is_in_host_function && strstr(symbol, "Launch") ? CUDA_ERROR_NOT_PERMITTED : 0;
+}
+
+static void open_a_plugin(void *opened)
+{
+    is_in_host_function = true;
+    open_a_library();
+    is_in_host_function = false;
+    set_word(opened);
+}
+
+void host_function_that_opens_a_library_loses_no_work(void)
+{
+    static const struct sim_watcher watcher = {.before = refuse_host_functions};
+    static word opened;
+    word *x = device_words(1);
+    cudaStream_t calling = non_blocking_stream();
+    cudaStream_t stream = non_blocking_stream();
+    make_known(KERNEL_add, stream, (struct kernel_args){.dst = x, .src = x, .value = 1});
+    UNHOOKED(sim_watch)(&watcher);
+    volatile word *gate = gate_close(calling);
+    MUST(cudaLaunchHostFunc(calling, open_a_plugin, &opened));
+    LAUNCH(add, stream, .dst = x, .src = x, .value = 10);
+    gate_open(gate);
+    await(&opened);
+    MUST(cudaStreamSynchronize(stream));
+    EXPECT_EQ(download(x), 13);
+}
+
 void held_work_stays_with_the_parent(void)
 {
     word *x = device_words(1);

@@ -89,7 +89,7 @@ void held_work_reaches_a_host_that_polls(void)
     }
 }
 
-void held_upload_reads_its_pinned_source_in_turn(void)
+void upload_in_a_run_reads_its_pinned_source_in_turn(void)
 {
     word *x = device_words(1);
     word *pinned = pinned_words(1);
@@ -99,6 +99,35 @@ void held_upload_reads_its_pinned_source_in_turn(void)
     MUST(cudaMemcpyAsync(x, pinned, sizeof(word), cudaMemcpyHostToDevice, stream));
     MUST(cudaStreamSynchronize(stream));
     EXPECT_EQ(download(x), 7);
+}
+
+/* Whichever comes first, the write must not need one of the multiprocessors that the kernel takes.
+ */
+static void release_a_full_grid(bool is_upload, bool write_is_first)
+{
+    word *flag = device_words(2);
+    cudaStream_t writing = blocking_stream();
+    cudaStream_t polling = blocking_stream();
+    unsigned blocks = 2 * (unsigned)device_attribute(cudaDevAttrMultiProcessorCount);
+    struct kernel_args poll = {.dst = flag + 1, .src = flag, .value = 0x01010101};
+    make_instruments_known(writing);
+    for (int turn = 0; turn < 2; turn++) {
+        if (turn == write_is_first)
+            MUST(launch_grid(KERNEL_poll, false, blocks, 1024, polling, poll));
+        else if (is_upload)
+            MUST(cudaMemcpyAsync(flag, &poll.value, sizeof(word), cudaMemcpyDefault, writing));
+        else
+            MUST(cudaMemsetAsync(flag, 1, sizeof(word), writing));
+    }
+    MUST(cudaStreamSynchronize(polling));
+    EXPECT_EQ(download(flag + 1), 1);
+}
+
+void write_in_a_run_needs_no_sm(void)
+{
+    release_a_full_grid(false, false);
+    release_a_full_grid(true, false);
+    release_a_full_grid(true, true);
 }
 
 void held_upload_orders_only_what_came_before_it(void)
