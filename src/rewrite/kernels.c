@@ -24,13 +24,13 @@ struct kernel_key {
 
 struct kernel {
     struct kernel_key key;
+    CUfunction function;
     /* It is entered before the driver has the launch, so that a change in between forgets it. */
     enum {
         KERNEL_UNTRIED,
         KERNEL_VALID,
         KERNEL_REFUSED
     } standing;
-    CUfunction function;
     uint16_t sizes[NODE_PARAMETERS_MAX + 1];
 };
 

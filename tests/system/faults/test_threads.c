@@ -34,11 +34,11 @@ START_TEST(thirty_two_threads_get_their_results)
 /* The delay is short enough for the timer to submit many of the runs. */
 START_TEST(thirty_two_threads_share_the_held_run)
 {
-    struct child child = run_program((struct faults_run){
-        .command = stress_commands[_i],
-        .records = _i == 0,
-        .variables = {modes[(_i + 1) % REWRITING_MODES], "ASYNCFILL_BATCHING=1",
-                      "ASYNCFILL_BATCH_AFTER=0", "ASYNCFILL_BATCH_DELAY=20"}});
+    struct child child = run_program(
+        (struct faults_run){.command = stress_commands[_i],
+                            .records = _i == 0,
+                            .variables = {modes[(_i + 1) % REWRITING_MODES], "ASYNCFILL_BATCHING=1",
+                                          "ASYNCFILL_BATCH_AFTER=0", "ASYNCFILL_BATCH_DELAY=20"}});
     ASSERT_HOLDS(child.err, "asyncfill: batched");
 }
 

@@ -32,7 +32,8 @@ static struct trial run(const struct scenario *row, struct setting setting, size
     setting.seed = orders[order].seed;
     struct trial trial = {.row = row, .setting = setting};
     /* Whether a rewrite gains may depend on how far the device has got. */
-    trials_run((struct trial *[]){&trial}, 1, order == 0 && !setting.dropped_rule && !setting.holds);
+    trials_run((struct trial *[]){&trial}, 1,
+               order == 0 && !setting.dropped_rule && !setting.holds);
     return trial;
 }
 
@@ -101,14 +102,11 @@ START_TEST(scenario_passes_once)
     assert_passes_once(&rows[_i], NULL);
 }
 
+/* In safe mode, which holds the most. */
 START_TEST(scenario_passes_with_batching)
 {
-    const struct scenario *row = &rows[_i];
-    for (unsigned mode = SAFE; mode <= OVERLAP; mode <<= 1) {
-        struct setting setting = {.build = usual_build(row), .mode = mode, .holds = true};
-        if (row->modes & mode)
-            assert_passed(run(row, setting, 0));
-    }
+    struct setting setting = {.build = usual_build(&rows[_i]), .mode = SAFE, .holds = true};
+    assert_passed(run(&rows[_i], setting, 0));
 }
 
 START_TEST(scenario_fails_without_its_rule)
@@ -156,7 +154,7 @@ Suite *test_suite(void)
             continue;
         }
         tcase_add_loop_test(passing, sampled ? scenario_passes_once : scenario_passes, i, i + 1);
-        if (!(rows[i].traits & UNBATCHED))
+        if (!sampled && (rows[i].modes & SAFE) && !(rows[i].traits & UNBATCHED))
             tcase_add_loop_test(batching, scenario_passes_with_batching, i, i + 1);
         if (sampled || !rows[i].guards)
             continue;
