@@ -1,46 +1,16 @@
 /* One thread is held in a call whose end the program can see, while another makes barriers. They
  * come after that call's work, so its stream does not answer for them. */
-#include "scenario.h"
+#include "held_download.h"
 
-#include <pthread.h>
-
-struct held_copy {
-    pthread_t thread;
-    cudaStream_t stream;
-    word *dst;
-    const word *src;
-    size_t words;
-    volatile word *gate;
-};
-
-static void *copy(void *pointer)
+static void hold_download(struct held *held, const struct fixture *s)
 {
-    const struct held_copy *held = pointer;
-    MUST(cudaMemcpyAsync(held->dst, held->src, held->words * sizeof(word), cudaMemcpyDefault,
-                         held->stream));
-    return NULL;
-}
-
-static void hold(struct held_copy *held)
-{
-    held->gate = gate_close(held->stream);
-    uint64_t before = held_calls();
-    MUST(pthread_create(&held->thread, NULL, copy, held));
-    await_held_call(before);
-}
-
-static void let_go(struct held_copy *held)
-{
-    gate_open(held->gate);
-    MUST(pthread_join(held->thread, NULL));
-}
-
-static void hold_download(struct held_copy *held, const struct fixture *s)
-{
-    *held =
-        (struct held_copy){.stream = s->first, .dst = pageable_words(1), .src = s->x, .words = 1};
+    *held = (struct held){.stream = s->first,
+                          .host = pageable_words(1),
+                          .device = s->x,
+                          .bytes = sizeof(word),
+                          .kind = cudaMemcpyDefault};
     LAUNCH(store, s->first, .dst = s->x, .value = 7);
-    hold(held);
+    hold(held, fetch);
 }
 
 static void expect_idle(cudaStream_t stream, volatile word *gate)
@@ -50,17 +20,17 @@ static void expect_idle(cudaStream_t stream, volatile word *gate)
     gate_open(gate);
 }
 
-static void expect_downloaded(struct held_copy *held, volatile word *gate)
+static void expect_downloaded(struct held *held, volatile word *gate)
 {
     let_go(held);
-    EXPECT_EQ(*held->dst, 7);
+    EXPECT_EQ(*held->host, 7);
     expect_idle(held->stream, gate);
 }
 
 void held_download_follows_no_later_barrier(void)
 {
     struct fixture s = make_fixture();
-    struct held_copy held;
+    struct held held;
     hold_download(&held, &s);
     volatile word *gate = gate_close(s.second);
     clear(s.other);
@@ -70,7 +40,7 @@ void held_download_follows_no_later_barrier(void)
 void held_download_follows_no_later_legacy_work(void)
 {
     struct fixture s = make_fixture();
-    struct held_copy held;
+    struct held held;
     hold_download(&held, &s);
     volatile word *gate = gate_close(NULL);
     let_go(&held);
@@ -84,7 +54,7 @@ void held_download_follows_no_later_write(void)
 {
     struct fixture s = make_fixture();
     cudaStream_t third = blocking_stream();
-    struct held_copy held;
+    struct held held;
     hold_download(&held, &s);
     volatile word *gate = gate_close(s.second);
     LAUNCH(store, s.second, .dst = s.x + 1, .value = 1);
@@ -98,13 +68,13 @@ void held_download_follows_no_later_write(void)
 void download_before_a_launch_follows_no_later_barrier(void)
 {
     struct fixture s = make_fixture();
-    struct held_copy held;
+    struct held held;
     hold_download(&held, &s);
     LAUNCH(store, s.first, .dst = s.x, .value = 8);
     volatile word *gate = gate_close(s.second);
     LAUNCH(store, s.second, .dst = s.x + 1);
     clear(s.other);
     let_go(&held);
-    EXPECT_EQ(*held.dst, 7);
+    EXPECT_EQ(*held.host, 7);
     expect_done(s.first, gate);
 }

@@ -1,23 +1,5 @@
 /* A thread that is held in a large copy or a free holds up no other thread's call. */
-#include "scenario.h"
-
-#include <pthread.h>
-
-struct held {
-    pthread_t thread;
-    cudaStream_t stream;
-    word *host, *device;
-    size_t bytes;
-    volatile word *gate;
-};
-
-static void *fetch(void *pointer)
-{
-    const struct held *held = pointer;
-    MUST(cudaMemcpyAsync(held->host, held->device, held->bytes, cudaMemcpyDeviceToHost,
-                         held->stream));
-    return NULL;
-}
+#include "held_download.h"
 
 static void *release(void *pointer)
 {
@@ -31,23 +13,10 @@ static struct held warm_copy(cudaStream_t stream)
     struct held held = {.stream = stream,
                         .host = pageable_words(MIB_WORDS),
                         .device = device_words(MIB_WORDS),
-                        .bytes = MIB};
+                        .bytes = MIB,
+                        .kind = cudaMemcpyDeviceToHost};
     fetch(&held);
     return held;
-}
-
-static void hold(struct held *held, void *(*call)(void *))
-{
-    held->gate = gate_close(held->stream);
-    uint64_t before = held_calls();
-    MUST(pthread_create(&held->thread, NULL, call, held));
-    await_held_call(before);
-}
-
-static void let_go(struct held *held)
-{
-    gate_open(held->gate);
-    MUST(pthread_join(held->thread, NULL));
 }
 
 void held_large_download_stops_no_sharing(void)
