@@ -1,5 +1,6 @@
 #include "system/random/model.h"
 
+#include "system/random/feature.h"
 #include "system/random/gate.h"
 
 /* Where a step falls in each of the two orders. */
@@ -113,7 +114,12 @@ static struct position reallocate(struct order_model *model, const struct progra
 static void wait_for_stream(struct order_model *model, struct program_step *step)
 {
     step_set covered = order_covered(&model->actual, step);
-    if (step->stream != STREAM_LEGACY || !(model->program->features & WITH_REPLICAS))
+    /* The legacy stream has the other threads' work too. So may any, as docs/modes.md says, after a
+     * download that HMM would let end later. */
+    bool answers_for_others =
+        (model->program->features & WITH_REPLICAS) &&
+        (step->stream == STREAM_LEGACY || batch_has_hmm(model->program->seed));
+    if (!answers_for_others)
         step->finished = !(covered & ~model->actual.host);
     wait_openly(model, covered);
 }
