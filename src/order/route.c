@@ -7,14 +7,18 @@
 
 #include <stdlib.h>
 
-/* A per-thread stream has no lane, since no other thread could record an event in it. */
-static THREAD_LOCAL struct {
+enum {
+    CONTEXTS_REMEMBERED = 8
+};
+
+/* A per-thread stream has no lane, since no other thread could record an event in it. A thread has
+ * one in each context. */
+static THREAD_LOCAL struct per_thread {
     uint32_t context;
-    uint64_t dropped;   /* it is behind the work before this epoch */
     bool idle;          /* but for those waits of ours */
-    uint32_t worked_in; /* the context of its latest work, */
-    uint64_t worked_at; /* and that work's serial */
-} per_thread;
+    uint64_t dropped;   /* it is behind the work before this epoch */
+    uint64_t worked_at; /* the serial of its latest work, or a later one; 0 if it has had none */
+} per_thread[CONTEXTS_REMEMBERED];
 
 static _Atomic uint64_t kernel_waits;
 
@@ -99,22 +103,29 @@ bool route_cannot_read(const struct route *route, const struct uses *uses)
            process_has(PROCESS_HOST_POINTERS) || reaches_escaped;
 }
 
+/* If a stream with work gives up its place, any that comes there later may have had some. */
+static struct per_thread *per_thread_in(const struct route *route)
+{
+    uint32_t context = route->context->id;
+    struct per_thread *own = &per_thread[context % CONTEXTS_REMEMBERED];
+    if (own->context != context)
+        *own = (struct per_thread){context, .worked_at = own->worked_at ? UINT64_MAX : 0};
+    return own;
+}
+
 bool route_per_thread_is_idle(const struct route *route)
 {
-    return per_thread.context == route->context->id && per_thread.idle && rule(ROUTE_OWN_WORK);
+    return per_thread_in(route)->idle && rule(ROUTE_OWN_WORK);
 }
 
 void route_cover_per_thread(struct route *route)
 {
-    if (!route->dropped ||
-        (per_thread.context == route->context->id && per_thread.dropped == route->dropped) ||
+    struct per_thread *own = per_thread_in(route);
+    if (!route->dropped || own->dropped == route->dropped ||
         stream_in_capture(&route->context->per_thread))
         return;
-    uint64_t latest =
-        per_thread.worked_in == route->context->id ? per_thread.worked_at : route->per_thread_at;
-    per_thread.idle = !per_thread.worked_in || latest <= route->waited;
-    per_thread.context = route->context->id;
-    per_thread.dropped = route->dropped;
+    own->idle = own->worked_at <= route->waited || route->per_thread_at <= route->waited;
+    own->dropped = route->dropped;
     lanes_cover(&route->lanes, &route->context->per_thread);
 }
 
@@ -240,9 +251,9 @@ void route_give_back(struct route *route, const struct stream *stream, uint64_t 
         lane->own_at = ++lanes->clock;
         lanes_give_back(lanes, stream->lane);
     } else if (stream->kind == STREAM_PER_THREAD) {
-        route->per_thread_at = per_thread.worked_at = route->serial;
-        per_thread.worked_in = route->context->id;
-        per_thread.idle &= per_thread.context != route->context->id;
+        struct per_thread *own = per_thread_in(route);
+        route->per_thread_at = own->worked_at = route->serial;
+        own->idle = false;
     }
 }
 

@@ -130,6 +130,21 @@ void dlopen_changes_no_stream(void)
     expect_done(s.second, gate);
 }
 
+void dlopen_changes_no_stream_on_either_device(void)
+{
+    volatile word *gates[2];
+    for (int device = 0; device < 2; device++) {
+        MUST(cudaSetDevice(device));
+        load_kernels();
+        gates[device] = drop_behind_a_gate(make_fixture());
+    }
+    open_a_library();
+    for (int device = 0; device < 2; device++) {
+        MUST(cudaSetDevice(device));
+        expect_done(cudaStreamPerThread, gates[device]);
+    }
+}
+
 static void capture_a_launch(cudaStream_t stream, word *x)
 {
     cudaGraph_t graph = NULL;
