@@ -139,8 +139,8 @@ CUresult dispatch(const struct entry *entry, unsigned slot, void *target,
 
     decode(&call, entry);
     record_begin(&call);
-    call.may_be_held = batch_wants(&call);
-    if (!call.may_be_held && (entry->effect != EFFECT_NONE || entry_could_tell(entry)))
+    call.facts.may_be_held = batch_wants(&call);
+    if (!call.facts.may_be_held && (entry->effect != EFFECT_NONE || entry_could_tell(entry)))
         hold_bar_for(&call);
     track(&call, handler);
     call.excluded = record_call_site(&call);

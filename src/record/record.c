@@ -64,9 +64,8 @@ void record_begin(struct call *call)
         facts->start = now();
 }
 
-bool record_call_site(struct call *call)
+bool record_call_site(const struct call *call)
 {
-    call->facts.may_be_held = call->may_be_held;
     return calls_recorded && recorder_enter(&call->facts);
 }
 

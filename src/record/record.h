@@ -27,7 +27,7 @@ bool record_wants_uses(const struct stream *stream);
 void record_begin(struct call *call);
 
 /* Before the rewrites: finds the call site, and returns whether the user has excluded it. */
-bool record_call_site(struct call *call);
+bool record_call_site(const struct call *call);
 
 void record_end(struct call *call);
 

@@ -30,8 +30,7 @@ bool batch_wants(const struct call *call)
 {
     bool counts = call->operation == OPERATION_LAUNCH ||
                   (call->operation == OPERATION_MEMSET && call->memset.height == 1) ||
-                  (call->operation == OPERATION_COPY && call_is_blocking_line(call, KIND_UPLOAD) &&
-                   call->facts.bytes <= FILL_VALUE_MAX);
+                  (call_is_blocking_line(call, KIND_UPLOAD) && call->facts.bytes <= FILL_VALUE_MAX);
     if (!counts || !trials_count())
         return false;
     process_note(PROCESS_BATCHES);
@@ -181,14 +180,14 @@ static enum reason hold(struct call *call)
 
 enum reason batch_screen(const struct call *call)
 {
-    return call->may_be_held ? REASON_NONE : REASON_UNRELATED;
+    return call->facts.may_be_held ? REASON_NONE : REASON_UNRELATED;
 }
 
 /* Its preconditions are checked under the lock, where no other thread's call can change them. */
 enum reason batch_attempt(struct call *call)
 {
     enum reason reason = REASON_THREADS;
-    call->may_be_held = false;
+    call->facts.may_be_held = false;
     imports_are_hooked(); /* it may wait for the loader, whose lock a constructor's call holds */
     if (hold_begin()) {
         if (!(reason = check(call)))

@@ -129,9 +129,8 @@ struct call {
     struct submission submission;
     bool names_no_stream; /* so its work can be in none but a legacy one */
     bool excluded;        /* by the user, from every rewrite */
-    bool may_be_held;     /* see order/hold.h */
-    bool bars_holding;
-    bool served; /* facts.result is its result, so it does not go to the driver */
+    bool bars_holding;    /* see order/hold.h */
+    bool served;          /* facts.result is its result, so it does not go to the driver */
 
     /* The rest is large, and is not cleared. */
     union {
