@@ -1,6 +1,7 @@
 /* The kernels that are launched as dependents of the previous one. */
 #include "base/driver.h"
 #include "fill/module.h"
+#include "fill/shape.h"
 #include "fill_jobs.h"
 
 #include <string.h>
@@ -42,6 +43,28 @@ CUresult fill_dependent(const struct fill_module *module, CUdeviceptr dst, const
     memcpy(job.words, source, size);
     return fill_launch_dependent(module->functions[FILL_KERNEL_DEPENDENT], 1,
                                  FILL_DEPENDENT_THREADS, &job, stream);
+}
+
+struct fill_launch fill_plan_short_line(const struct fill_module *module,
+                                        const struct fill_shape *line, void *job)
+{
+    if (line->width > FILL_DEPENDENT_MAX)
+        return (struct fill_launch){0};
+    struct fill_dependent_job planned = {.begin = line->dst, .size = (uint32_t)line->width};
+    size_t bytes = offsetof(struct fill_dependent_job, words) + sizeof planned.words;
+    fill_shape_repeat(line, 0, planned.words, line->width);
+    memcpy(job, &planned, bytes);
+    return (struct fill_launch){module->functions[FILL_KERNEL_DEPENDENT], 1, FILL_DEPENDENT_THREADS,
+                                (unsigned)bytes};
+}
+
+struct fill_launch fill_plan_post(const struct fill_module *module, CUdeviceptr mailbox,
+                                  CUdeviceptr source, size_t size, uint32_t ticket, void *job)
+{
+    struct fill_post_job planned = {mailbox, source, (uint32_t)size, ticket};
+    memcpy(job, &planned, sizeof planned);
+    return (struct fill_launch){module->functions[FILL_KERNEL_POST], 1, FILL_POST_THREADS,
+                                sizeof planned};
 }
 
 CUresult fill_post_to_mailbox(const struct fill_module *module, CUdeviceptr mailbox,

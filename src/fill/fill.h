@@ -50,6 +50,11 @@ struct fill_launch {
 struct fill_launch fill_plan_line(const struct fill_module *module, const struct fill_shape *line,
                                   void *job);
 
+/* The same with a shorter kernel, for up to FILL_DEPENDENT_MAX bytes. It has no function where the
+ * line is longer, or the device too old. */
+struct fill_launch fill_plan_short_line(const struct fill_module *module,
+                                        const struct fill_shape *line, void *job);
+
 /* Zeroes a line with about `blocks` blocks, so that a later kernel need not queue behind more. */
 CUresult fill_zero_in_blocks(const struct fill_module *module, CUdeviceptr dst, size_t bytes,
                              size_t blocks, CUstream stream);
@@ -81,6 +86,10 @@ struct fill_mailbox {
  * ticket. Up to 4 bytes go to `word`, more to `bytes`. A dependent launch, like fill_dependent. */
 CUresult fill_post_to_mailbox(const struct fill_module *module, CUdeviceptr mailbox,
                               CUdeviceptr source, size_t size, uint32_t ticket, CUstream stream);
+
+/* The same, as fill_plan_line. */
+struct fill_launch fill_plan_post(const struct fill_module *module, CUdeviceptr mailbox,
+                                  CUdeviceptr source, size_t size, uint32_t ticket, void *job);
 
 /* Open boxes: fills that the host can deepen with no driver call, since the runtime hands the
  * driver a 3D memset one slice at a time. One per context; the caller serialises calls on it. */

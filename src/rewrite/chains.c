@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    CHAINS_MAX = 40, /* every length, for four streams */
+    CHAINS_MAX = 44, /* every length, for four streams */
     MISSES_TO_BUILD = 2
 };
 

@@ -6,9 +6,9 @@
 #include "rewrite/node.h"
 #include "track/context.h"
 
-/* Every length up to CHAIN_SHORT, and then powers of two. */
+/* Every length up to CHAIN_SHORT, and then powers of two. Even a graph of one kernel takes less
+ * time than its launch. */
 enum {
-    CHAIN_LEAST = 2,
     CHAIN_SHORT = 8,
     CHAIN_MOST = 64
 };

@@ -62,12 +62,17 @@ bool held_open(const struct stream *stream, uint64_t now)
     return deadline_set(now);
 }
 
-static void plan(struct node *node, const struct fill_module *module, const struct fill_shape *line)
+static void describe(struct node *node, struct fill_launch launch)
 {
-    struct fill_launch launch = fill_plan_line(module, line, node->arguments);
     node->shape = (struct node_shape){
         launch.function, {launch.blocks, 1, 1}, {launch.threads, 1, 1}, .bytes = launch.bytes};
     node->sizes = NULL;
+}
+
+static void plan(struct node *node, const struct fill_module *module, const struct fill_shape *line)
+{
+    struct fill_launch launch = fill_plan_short_line(module, line, node->arguments);
+    describe(node, launch.function ? launch : fill_plan_line(module, line, node->arguments));
 }
 
 static void close_upload(void)
@@ -88,6 +93,12 @@ void held_add(uint64_t now)
 {
     close_upload();
     node_at(run.count++)->held_at = now;
+}
+
+void held_add_planned(struct fill_launch launch, uint64_t now)
+{
+    describe(held_next(), launch);
+    held_add(now);
 }
 
 void held_add_fill(const struct fill_module *module, const struct fill_shape *line, uint64_t now)
@@ -141,7 +152,7 @@ static void launch_directly(struct node *node)
              name);
 }
 
-/* The longest chain that `count` nodes fill, or with too few for any, all of them. */
+/* The longest chain that `count` nodes fill. */
 static size_t length_for(size_t count)
 {
     if (count < CHAIN_SHORT)
@@ -162,8 +173,7 @@ static void submit_piece(size_t length, struct submitted *done)
         close_upload();
     for (size_t i = 0; i < length; i++)
         nodes[i] = node_at(i);
-    enum chain_result result =
-        length < CHAIN_LEAST ? CHAIN_MISSING : chains_launch(run.stream, nodes, length);
+    enum chain_result result = chains_launch(run.stream, nodes, length);
     for (size_t i = 0; i < length && result != CHAIN_LAUNCHED; i++)
         launch_directly(nodes[i]);
     if (result == CHAIN_LAUNCHED) {

@@ -16,7 +16,9 @@ bool held_open(const struct stream *stream, uint64_t now);
 struct node *held_next(void);
 void held_add(uint64_t now);
 
-/* These add a launch of our own kernels. Bytes join the latest ones if they follow them. */
+/* These add a launch of our own kernels. A planned one has its job in held_next's arguments. Bytes
+ * join the latest ones if they follow them. */
+void held_add_planned(struct fill_launch launch, uint64_t now);
 void held_add_fill(const struct fill_module *module, const struct fill_shape *line, uint64_t now);
 void held_add_bytes(const struct fill_module *module, CUdeviceptr dst, const void *source,
                     size_t size, uint64_t now);

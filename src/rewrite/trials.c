@@ -10,7 +10,7 @@
 enum {
     /* In calls. */
     WINDOW = 256,
-    SAMPLE = 64, /* enough to tell that runs are too short */
+    SAMPLE = 64, /* enough to tell that held calls are left to the timer */
     REST_MOST = 1 << 18,
     /* In windows. One may hold a pause or a build, so it takes two to decide anything. */
     DECISIVE = 2,
@@ -82,7 +82,7 @@ static void time_held(uint64_t took)
     if (trial.phase == PHASE_SAMPLING) {
         trial.phase = PHASE_HOLDING;
         trial.windows = trial.losses = 0;
-        if (!has_runs)
+        if (!has_runs && took > trial.direct_ns) /* lone calls gain only if a wait soon follows */
             rest();
         return;
     }

@@ -260,6 +260,7 @@ int main()
         {"stream", memsets<true>},
         {"snapshots", beside_viewer<memsets<true>>},
         {"long-kernels", long_kernels},
+        {"one-launch", bursts<1, 0>},
         {"three-launches", bursts<3, 0>},
         {"host-work", bursts<41, 200>},
     };

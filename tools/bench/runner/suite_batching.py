@@ -37,6 +37,7 @@ NATIVE = (
     Loop("stream", 3000, 1, 2, FLOOR, "memset + empty kernel in a non-blocking stream", True),
     Loop("snapshots", 3000, 1, 2, FLOOR, "the same, while a thread fetches snapshots", True),
     Loop("long-kernels", 100, 1, 1, FLOOR, "100 us kernels"),
+    Loop("one-launch", 1200, 1, 2, FLOOR, "one launch and a synchronise"),
     Loop("three-launches", 600, 3, 4, FLOOR, "three launches and a synchronise"),
     Loop("host-work", 50, 41, 42, FLOOR, "40 launches, 200 us kernel and host work, synchronise"),
 )
