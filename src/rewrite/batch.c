@@ -12,10 +12,12 @@
 #include "rewrite/conceal.h"
 #include "rewrite/held.h"
 #include "rewrite/kernels.h"
+#include "rewrite/readback.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/trials.h"
 #include "rewrite/upload.h"
 #include "rewrite/write.h"
+#include "track/addresses.h"
 #include "track/imports.h"
 #include "track/in_flight.h"
 
@@ -28,6 +30,8 @@ enum {
  * or take every multiprocessor and wait for it. */
 bool batch_wants(const struct call *call)
 {
+    if (call_is_blocking_line(call, KIND_DOWNLOAD))
+        return hold_is_active && call->facts.bytes <= FILL_MAILBOX_MAX;
     bool counts = call->operation == OPERATION_LAUNCH ||
                   (call->operation == OPERATION_MEMSET && call->memset.height == 1) ||
                   (call_is_blocking_line(call, KIND_UPLOAD) && call->facts.bytes <= FILL_VALUE_MAX);
@@ -98,6 +102,33 @@ static enum reason open_behind_debt(const struct call *call, uint64_t now)
     return held_open(call->stream, now) ? REASON_NONE : REASON_FAILED;
 }
 
+struct reach {
+    const struct context *context;
+    bool is_outside;
+};
+
+static void note_reach(uint64_t address, void *state)
+{
+    struct reach *reach = state;
+    struct region found[2];
+    size_t count = allocations_reached(address, found);
+    reach->is_outside |= !count && process_has(PROCESS_SHARED);
+    for (size_t i = 0; i < count; i++)
+        reach->is_outside |= region_is_visible(&found[i]) || found[i].context != reach->context;
+}
+
+/* Between a graph's kernels, the device makes its writes visible to itself alone. So the host or a
+ * peer could see one kernel's flag before an earlier kernel's data. */
+static bool reaches_outside(const struct call *call, const struct node *node)
+{
+    struct reach reach = {call->context, allocations_escaped_visible() ||
+                                             process_has(PROCESS_ALWAYS_REACHED) ||
+                                             process_has(PROCESS_HOST_POINTERS)};
+    if (allocations_visible() || process_has(PROCESS_SHARED))
+        addresses_scan(node->arguments, node->shape.bytes, note_reach, &reach);
+    return reach.is_outside;
+}
+
 static enum reason hold_launch(const struct call *call, uint64_t now)
 {
     if (!call->launch.is_plain)
@@ -105,6 +136,8 @@ static enum reason hold_launch(const struct call *call, uint64_t now)
     enum reason reason = open_behind_debt(call, now);
     if (reason || (reason = kernels_copy(call, held_next())))
         return reason;
+    if (reaches_outside(call, held_next()) && rule(BATCH_OWN_MEMORY))
+        return REASON_VISIBLE;
     held_add(now);
     return REASON_NONE;
 }
@@ -159,8 +192,32 @@ static enum reason hold_upload(struct call *call, uint64_t now)
     return reason;
 }
 
+static void track_held(struct call *call, const struct submission *submission)
+{
+    in_flight_join();
+    submit_after(call, submission, (struct route_ticket){0});
+    atomic_store_explicit(&hold_totals.calls, hold_totals.calls + 1, memory_order_relaxed);
+}
+
+/* The host is about to wait, so its post ends the run. */
+static enum reason hold_readback(struct call *call)
+{
+    if (held_stream() != call->stream ||
+        conceal_refuses(&call->copy.src.region, call->facts.src, call->facts.bytes))
+        return REASON_NO_GAIN;
+    struct fill_launch post = readback_plan(call, held_next()->arguments);
+    if (!post.function)
+        return REASON_NO_GAIN;
+    held_add_planned(post, clock_ns());
+    track_held(call, &readback_submission);
+    call->facts.ended_run = held_submit(KIND_DOWNLOAD);
+    return REASON_NONE;
+}
+
 static enum reason hold(struct call *call)
 {
+    if (call->facts.kind == KIND_DOWNLOAD)
+        return hold_readback(call);
     uint64_t now = clock_ns();
     bool begins_run = !held_stream();
     enum reason reason = call->operation == OPERATION_LAUNCH   ? hold_launch(call, now)
@@ -170,9 +227,7 @@ static enum reason hold(struct call *call)
         return reason;
     struct submission submission = call->submission;
     submission.work.ours = call->operation != OPERATION_LAUNCH;
-    in_flight_join();
-    submit_after(call, &submission, (struct route_ticket){0});
-    atomic_store_explicit(&hold_totals.calls, hold_totals.calls + 1, memory_order_relaxed);
+    track_held(call, &submission);
     trials_note_held(begins_run);
     held_advance(now);
     return REASON_NONE;
@@ -195,10 +250,12 @@ enum reason batch_attempt(struct call *call)
         hold_unlock(held_stream() != NULL);
     }
     call->facts.held = !reason;
-    if (!reason)
+    if (!reason && call->facts.kind != KIND_DOWNLOAD)
         return rewrite_done(call, CUDA_SUCCESS);
     hold_bar_for(call);
-    /* A write is offered to other rewrites, which give the reason. */
+    if (!reason)
+        return readback_collect(call);
+    /* A copy or memset is offered to other rewrites, which give the reason. */
     return call->operation == OPERATION_LAUNCH && reason != REASON_FAILED ? reason : REASON_NONE;
 }
 

@@ -19,9 +19,7 @@ enum reason host_copy_screen(const struct call *call)
 
 static bool is_ordinary(const struct copy_end *end)
 {
-    return region_holds(&end->region, end->address, end->extent) &&
-           !allocations_overlap((struct bounds){end->address, end->address + end->extent - 1}) &&
-           !address_is_stale(end->address);
+    return copy_end_is_pageable(end) && !address_is_stale(end->address);
 }
 
 enum reason host_copy_attempt(struct call *call)

@@ -1,5 +1,7 @@
 /* A small read-back straight after a kernel goes through pinned memory that the host polls, which
  * saves the driver's round trips. */
+#include "rewrite/readback.h"
+
 #include "base/clock.h"
 #include "base/driver.h"
 #include "base/rules.h"
@@ -7,11 +9,11 @@
 #include "order/submit.h"
 #include "order/wait.h"
 #include "rewrite/engine.h"
+#include "rewrite/pinning.h"
 #include "rewrite/rewrite.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     WARM_UP = 64,        /* read-backs; by then the set-up is a small part of the time spent */
@@ -28,6 +30,9 @@ struct mailbox {
     bool unusable;
 };
 
+const struct submission readback_submission = {
+    .uses = &uses_anything, .work.ours = true, .barrier = true};
+
 void *readback_start(const struct context *context)
 {
     (void)context;
@@ -37,61 +42,72 @@ void *readback_start(const struct context *context)
 void readback_end(void *state)
 {
     struct mailbox *mailbox = state;
-    if (mailbox->host)
-        munmap(mailbox->host, sizeof *mailbox->host);
+    pinning_forget(mailbox->host, sizeof *mailbox->host);
     free(mailbox);
 }
 
-static bool set_up(struct mailbox *mailbox)
+static struct mailbox *mailbox_of(const struct call *call)
 {
-    void *page = mmap(NULL, sizeof *mailbox->host, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (page == MAP_FAILED)
-        return false;
-    mailbox->host = page;
-    return driver.host_register(page, sizeof *mailbox->host, CU_MEMHOSTREGISTER_DEVICEMAP) ==
-               CUDA_SUCCESS &&
-           driver.host_device_pointer(&mailbox->device, page, 0) == CUDA_SUCCESS;
+    return call->context->rewrites[REWRITE_readback];
 }
 
-static CUresult await(const struct mailbox *mailbox)
+static bool is_set_up(struct mailbox *mailbox)
+{
+    if (mailbox->host || mailbox->unusable)
+        return !mailbox->unusable;
+    CUstreamCaptureMode mode = capture_relax();
+    mailbox->host = pinning_map(sizeof *mailbox->host, CU_MEMHOSTREGISTER_DEVICEMAP);
+    mailbox->unusable =
+        !mailbox->host || driver.host_device_pointer(&mailbox->device, mailbox->host, 0);
+    capture_restore(mode);
+    return !mailbox->unusable;
+}
+
+static bool has_arrived(const struct mailbox *mailbox)
+{
+    return __atomic_load_n(&mailbox->host->ticket, __ATOMIC_ACQUIRE) == mailbox->ticket;
+}
+
+/* False after a fault, or if the driver refused a post that was held. */
+static bool await(const struct mailbox *mailbox)
 {
     uint64_t start = clock_ns();
-    while (__atomic_load_n(&mailbox->host->ticket, __ATOMIC_ACQUIRE) != mailbox->ticket) {
+    while (!has_arrived(mailbox)) {
         if (clock_ns() - start > POLL_LIMIT)
-            return rule(MAILBOX_FAULT) ? relaxed_legacy_wait() : CUDA_SUCCESS;
+            return !rule(MAILBOX_FAULT) ||
+                   (relaxed_legacy_wait() == CUDA_SUCCESS && has_arrived(mailbox));
     }
-    return CUDA_SUCCESS;
+    return true;
 }
 
-static enum reason read_through(struct call *call, struct mailbox *mailbox)
+/* After a fault, the program's own call returns the error. */
+enum reason readback_collect(struct call *call)
 {
     const struct facts *facts = &call->facts;
-    if (!mailbox->host && !mailbox->unusable) {
-        CUstreamCaptureMode mode = capture_relax();
-        mailbox->unusable = !set_up(mailbox);
-        capture_restore(mode);
+    const struct fill_mailbox *box = mailbox_of(call)->host;
+    bool arrived = await(mailbox_of(call));
+    if (arrived) {
+        memcpy((void *)facts->dst, facts->bytes <= sizeof box->word ? box->word : box->bytes,
+               facts->bytes);
+        call_serve(call, debt_commit(call)); /* our kernel may still be running */
     }
-    if (mailbox->unusable)
-        return REASON_FAILED;
-    struct submission submission = {.uses = &uses_anything, .work.ours = true, .barrier = true};
-    struct route_ticket ticket = submit_before(call, &submission);
-    if (fill_post_to_mailbox(engine_module(call->context), mailbox->device, facts->src,
-                             facts->bytes, ++mailbox->ticket, CU_STREAM_LEGACY) != CUDA_SUCCESS) {
-        mailbox->unusable = true;
-        return REASON_FAILED;
-    }
-    submit_after(call, &submission, ticket);
-    /* After a fault, the program's own call returns the error. */
-    if (await(mailbox) != CUDA_SUCCESS)
-        return REASON_FAILED;
-    const struct fill_mailbox *box = mailbox->host;
-    memcpy((void *)facts->dst, facts->bytes <= sizeof box->word ? box->word : box->bytes,
-           facts->bytes);
-    return REASON_REWRITTEN;
+    debt_release();
+    return arrived ? REASON_REWRITTEN : REASON_FAILED;
 }
 
-static enum reason check(const struct call *call)
+static bool post(struct call *call, struct mailbox *mailbox)
+{
+    const struct facts *facts = &call->facts;
+    struct route_ticket ticket = submit_before(call, &readback_submission);
+    mailbox->unusable =
+        fill_post_to_mailbox(engine_module(call->context), mailbox->device, facts->src,
+                             facts->bytes, ++mailbox->ticket, CU_STREAM_LEGACY) != CUDA_SUCCESS;
+    if (!mailbox->unusable)
+        submit_after(call, &readback_submission, ticket);
+    return !mailbox->unusable;
+}
+
+static enum reason check(const struct call *call, struct pending_work *pending)
 {
     const struct facts *facts = &call->facts;
     const struct copy *copy = &call->copy;
@@ -104,7 +120,13 @@ static enum reason check(const struct call *call)
         return REASON_NOT_PLAIN;
     if (!facts->dst || !region_holds(&copy->src.region, facts->src, facts->bytes))
         return REASON_INVALID;
-    return call->context->sleeps ? REASON_SLEEPING : REASON_NONE;
+    if (call->context->sleeps)
+        return REASON_SLEEPING;
+    *pending = work_pending(call->context, NULL);
+    if (pending->hazard)
+        return pending->hazard;
+    return pending->after_kernel && engine_may_launch(call->context, pending) ? REASON_NONE
+                                                                              : REASON_NO_GAIN;
 }
 
 /* On an idle stream the driver's copy is the faster. */
@@ -121,27 +143,35 @@ enum reason readback_screen(const struct call *call)
 
 enum reason readback_attempt(struct call *call)
 {
-    enum reason reason = check(call);
+    struct pending_work pending;
+    enum reason reason = check(call, &pending);
     if (reason)
         return reason;
-    struct mailbox *mailbox = call->context->rewrites[REWRITE_readback];
-    struct pending_work pending = work_pending(call->context, NULL);
-    if (pending.hazard)
-        return pending.hazard;
-    if (!pending.after_kernel || !engine_may_launch(call->context, &pending))
-        return REASON_NO_GAIN;
+    struct mailbox *mailbox = mailbox_of(call);
     if (mailbox->candidates < WARM_UP) {
         mailbox->candidates++;
         return REASON_WARMING_UP;
     }
     if (!is_busy(call->context))
         return REASON_NO_GAIN;
-    reason = debt_claim(call, &pending);
-    if (reason)
+    if ((reason = debt_claim(call, &pending)))
         return reason;
-    reason = read_through(call, mailbox);
-    if (reason == REASON_REWRITTEN)
-        call_serve(call, debt_commit(call)); /* our kernel may still be running */
+    if (is_set_up(mailbox) && post(call, mailbox))
+        return readback_collect(call);
     debt_release();
-    return reason;
+    return REASON_FAILED;
+}
+
+struct fill_launch readback_plan(struct call *call, void *job)
+{
+    const struct facts *facts = &call->facts;
+    struct pending_work pending;
+    if (!option(OPTION_READBACKS) || check(call, &pending) || debt_claim(call, &pending))
+        return (struct fill_launch){0};
+    struct mailbox *mailbox = mailbox_of(call);
+    if (mailbox->host && !mailbox->unusable)
+        return fill_plan_post(engine_module(call->context), mailbox->device, facts->src,
+                              facts->bytes, ++mailbox->ticket, job);
+    debt_release();
+    return (struct fill_launch){0};
 }

@@ -74,10 +74,7 @@ static enum reason check(const struct call *call)
         return REASON_NOT_PLAIN;
     bool is_valid = copy->is_regular &&
                     region_holds(&device->region, device->address, device->extent) &&
-                    region_holds(&host->region, host->address, host->extent) &&
-                    !allocations_overlap(
-                        (struct bounds){host->address + 1, host->address + host->extent - 1}) &&
-                    !address_is_stale(host->address);
+                    copy_end_is_pageable(host) && !address_is_stale(host->address);
     if (!is_valid && rule(STAGED_CHECKED))
         return REASON_INVALID;
     if (copy->width < WIDTH_LEAST || call->context->walks_host_pages ||

@@ -189,6 +189,14 @@ static inline bool call_is_blocking_line(const struct call *call, enum kind kind
            call_is_blocking(call) && call->stream;
 }
 
+/* For an end that starts in ordinary host memory: whether it neither wraps nor runs into an
+ * allocation. */
+static inline bool copy_end_is_pageable(const struct copy_end *end)
+{
+    return region_holds(&end->region, end->address, end->extent) &&
+           !allocations_overlap((struct bounds){end->address + 1, end->address + end->extent - 1});
+}
+
 static inline struct route *call_route(const struct call *call)
 {
     return call->context ? call->context->route : NULL;

@@ -26,6 +26,7 @@ struct child run_program(struct faults_run run)
     if (strstr(name, "staged")) {
         launch_set(&launch, "ASYNCFILL_STAGING_FROM=4K");
         launch_set(&launch, "ASYNCFILL_STAGING_MAX=32K");
+        launch_set(&launch, "ASYNCFILL_BOUNCE_MAX=2K");
     }
     if (run.records)
         launch_set(&launch, "ASYNCFILL_OUTPUT=record");

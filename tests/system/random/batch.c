@@ -48,6 +48,7 @@ static void add_settings(struct launch_spec *launch, const struct batch *batch)
         launch_set(launch, "ASYNCFILL_%s", settings[index % 11]);
         for (size_t i = 0; i < sizeof staging / sizeof *staging; i++)
             launch_set(launch, "ASYNCFILL_%s", staging[i]);
+        launch_set(launch, "ASYNCFILL_BOUNCE_MAX=%s", index % 17 % 2 ? "0" : "4K");
         if (index % 4 == 3)
             launch_set(launch, "ASYNCFILL_PINNED_MAX=8K");
         add_holding(launch, batch_holding(batch->first, batch->gpu));

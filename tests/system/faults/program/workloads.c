@@ -133,6 +133,17 @@ static void readbacks(void)
     }
 }
 
+static void batched_readbacks(void)
+{
+    readbacks();
+}
+
+/* Through the bounce buffer, until the mailbox takes over. */
+static void staged_readbacks(void)
+{
+    readbacks();
+}
+
 /* The simulated GPU is always far behind, which is when tiny writes become kernels. */
 static void tiny_writes(void)
 {

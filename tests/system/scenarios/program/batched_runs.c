@@ -1,6 +1,7 @@
 /* Runs of short calls that may be held and submitted as graphs. A length gets its graph after two
  * runs. */
 #include "scenario.h"
+#include "sim/sim.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -144,6 +145,64 @@ void held_upload_orders_only_what_came_before_it(void)
     MUST(cudaStreamSynchronize(apart));
     EXPECT_EQ(found, 7);
     gate_open(gate);
+}
+
+/* Of every size that the mailbox takes, and after runs of every short length. */
+void readback_ends_a_run_and_joins_its_graph(void)
+{
+    word *x = device_words(WORDS + 1);
+    word found[WORDS + 1];
+    for (word round = 0; round < 400; round++) {
+        word count = 1 + round % (WORDS + 1);
+        word adds = 1 + round / 20;
+        LAUNCH(store, NULL, .dst = x, .value = ~round, .count = WORDS + 1);
+        upload(x, round);
+        for (word i = 0; i < adds; i++)
+            LAUNCH(add, NULL, .dst = x, .src = x, .value = 1);
+        MUST(cudaMemcpy(found, x, count * sizeof(word), cudaMemcpyDeviceToHost));
+        EXPECT_EQ(found[0], round + adds);
+        EXPECT(count == 1 || found[count - 1] == ~round);
+    }
+}
+
+/* With no fence: outside a graph, a kernel's end publishes its writes to the host. */
+void host_sees_data_before_a_later_kernels_flag(void)
+{
+    enum {
+        DATA_WORDS = 16384
+    };
+    volatile word *data = pinned_words(DATA_WORDS);
+    volatile word *flag = pinned_words(1);
+    cudaStream_t stream = non_blocking_stream();
+    for (word round = 1; round <= 40; round++) {
+        LAUNCH(store, stream, .dst = (word *)data, .value = round, .count = DATA_WORDS);
+        LAUNCH(store, stream, .dst = (word *)flag, .value = 1);
+        LAUNCH(nothing, stream, .value = 0);
+        await(flag);
+        for (size_t i = DATA_WORDS; i; i -= 16)
+            EXPECT_EQ(data[i - 1], round);
+        MUST(cudaStreamSynchronize(stream));
+        *flag = 0;
+    }
+}
+
+static uint64_t graphs_for(struct kernel_args arguments)
+{
+    uint64_t before = UNHOOKED(sim_count)(SIM_GRAPH_LAUNCHES);
+    for (int round = 0; round < ROUNDS_TO_BUILD; round++)
+        make_known(KERNEL_store, NULL, arguments);
+    return UNHOOKED(sim_count)(SIM_GRAPH_LAUNCHES) - before;
+}
+
+void kernels_that_reach_the_host_join_no_graph(void)
+{
+    word *x = device_words(2);
+    word *pinned = pinned_words(2);
+    EXPECT(graphs_for((struct kernel_args){.dst = x}));
+    EXPECT_EQ(graphs_for((struct kernel_args){.dst = pinned + 1}), 0);
+    EXPECT_EQ(graphs_for((struct kernel_args){.dst = managed_words(1)}), 0);
+    upload_address(x, pinned);
+    EXPECT_EQ(graphs_for((struct kernel_args){.dst = x}), 0);
 }
 
 void runs_in_two_streams_wait_for_no_other(void)
