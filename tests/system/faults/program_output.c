@@ -26,8 +26,9 @@ struct child run_program(struct faults_run run)
     if (strstr(name, "staged")) {
         launch_set(&launch, "ASYNCFILL_STAGING_FROM=4K");
         launch_set(&launch, "ASYNCFILL_STAGING_MAX=32K");
-        launch_set(&launch, "ASYNCFILL_BOUNCE_MAX=2K");
     }
+    if (strstr(name, "bounced"))
+        launch_set(&launch, "ASYNCFILL_BOUNCE_MAX=2K");
     if (run.records)
         launch_set(&launch, "ASYNCFILL_OUTPUT=record");
     return run_to_success(&launch);

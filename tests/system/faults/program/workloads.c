@@ -139,7 +139,7 @@ static void batched_readbacks(void)
 }
 
 /* Through the bounce buffer, until the mailbox takes over. */
-static void staged_readbacks(void)
+static void bounced_readbacks(void)
 {
     readbacks();
 }
