@@ -95,9 +95,10 @@ enum tally_flag {
     TALLY_CONSTANT = 16,
     TALLY_FIRST_LAUNCH = 32,
     TALLY_FAILED = 64,
-    TALLY_MIXED = 128,    /* every call of a kind that got no tally of its own */
-    TALLY_HELD = 256,     /* its work was held, for a graph */
-    TALLY_ENDS_RUN = 512, /* it had held work submitted */
+    TALLY_MIXED = 128,      /* every call of a kind that got no tally of its own */
+    TALLY_HELD = 256,       /* its work was held, for a graph */
+    TALLY_ENDS_RUN = 512,   /* it had held work submitted */
+    TALLY_KEPT_WAIT = 1024, /* it was rewritten, and waited all the same */
 };
 
 /* The totals of the calls that share a stack and everything above `calls`. */

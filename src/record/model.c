@@ -140,6 +140,8 @@ uint32_t model_classify(const struct timed_call *call)
         return flags | TALLY_FAILED;
     if (!waits(call))
         return flags;
+    if (facts->kept_wait && facts->reason == REASON_REWRITTEN)
+        flags |= TALLY_KEPT_WAIT;
     return flags | TALLY_WAITS | (facts->sleeps ? TALLY_SLEEPS : 0U) |
            (facts->needless ? TALLY_NEEDLESS : 0U);
 }

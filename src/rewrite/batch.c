@@ -121,11 +121,13 @@ static void note_reach(uint64_t address, void *state)
  * peer could see one kernel's flag before an earlier kernel's data. */
 static bool reaches_outside(const struct call *call, const struct node *node)
 {
-    struct reach reach = {call->context, allocations_escaped_visible() ||
-                                             process_has(PROCESS_ALWAYS_REACHED) ||
-                                             process_has(PROCESS_HOST_POINTERS)};
-    if (allocations_visible() || process_has(PROCESS_SHARED))
-        addresses_scan(node->arguments, node->shape.bytes, note_reach, &reach);
+    if (process_has(PROCESS_ALWAYS_REACHED | PROCESS_HOST_POINTERS) ||
+        allocations_escaped_visible())
+        return true;
+    if (!allocations_visible() && !process_has(PROCESS_SHARED))
+        return false;
+    struct reach reach = {call->context, process_has(PROCESS_HIDDEN_USES)};
+    addresses_scan(node->arguments, node->shape.bytes, note_reach, &reach);
     return reach.is_outside;
 }
 

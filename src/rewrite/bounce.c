@@ -54,7 +54,8 @@ enum reason bounce_screen(const struct call *call)
                : REASON_UNRELATED;
 }
 
-/* An upload's source is read before the call's wait. */
+/* An upload's source is read before the call's wait. Earlier work could write it, or hold the copy
+ * back until another thread has. */
 static enum reason check(const struct call *call, bool is_upload)
 {
     const struct copy_end *host = is_upload ? &call->copy.src : &call->copy.dst;
@@ -70,7 +71,9 @@ static enum reason check(const struct call *call, bool is_upload)
         return REASON_NO_GAIN;
     if (!is_upload || !rule(BOUNCE_SOURCE_READY))
         return REASON_NONE;
-    return process_has(PROCESS_SHARED) ? REASON_SHARED : work_pending(call->context, NULL).hazard;
+    struct pending_work pending = work_pending(call->context, NULL);
+    bool may_change = process_has(PROCESS_SHARED) || pending.hazard || pending.kernel_unfinished;
+    return may_change ? REASON_SOURCE : REASON_NONE;
 }
 
 static enum reason prepare(struct bounce *bounce)

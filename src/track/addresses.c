@@ -277,7 +277,7 @@ void addresses_notice_host(const void *bytes, size_t size)
 static bool is_followed(void)
 {
     return !process_has(PROCESS_HIDDEN_USES) &&
-           (option(OPTION_MODE) >= MODE_OVERLAP || samples_left > 0);
+           (option(OPTION_MODE) >= MODE_OVERLAP || option(OPTION_BATCHING) || samples_left > 0);
 }
 
 bool addresses_are_watched(void)
@@ -328,7 +328,7 @@ void addresses_sent(const void *bytes, size_t size, uint64_t dst)
     addresses_notice_host(bytes, size);
     if (!is_followed())
         return;
-    if (option(OPTION_MODE) < MODE_OVERLAP)
+    if (samples_left > 0)
         samples_left--;
     if (size >= sizeof(uint64_t))
         atomic_store_explicit(&any_sent, true, memory_order_relaxed);

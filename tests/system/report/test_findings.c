@@ -132,6 +132,21 @@ static bool have_mpirun(void)
     return found;
 }
 
+START_TEST(a_copy_through_pinned_memory_still_waits)
+{
+    ck_assert_int_eq(record(WORDS(program("legacy"), "runs"),
+                            WORDS("ASYNCFILL_MODE=safe", "ASYNCFILL_OUTPUT=run.rec",
+                                  "ASYNCFILL_BOUNCE_MAX=512")),
+                     0);
+    const char *text = command(WORDS("report", "--top=100", "run.rec")).out;
+    const char *site =
+        strstr(text, pool_format("cudaMemcpy at legacy.c:%d", line_of("legacy.c", "common")));
+    ck_assert_ptr_nonnull(site);
+    const char *facts = pool_format("%.*s", (int)(strstr(site, " from ") - site), site);
+    ASSERT_HOLDS(facts, "spinning");
+    ASSERT_LACKS(facts, "not rewritten");
+}
+
 Suite *test_suite(void)
 {
     TCase *tests = NULL;
@@ -145,5 +160,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, ranks_that_share_a_path_all_keep_their_records);
     if (have_mpirun())
         tcase_add_test(tests, ranks_of_a_real_mpirun_merge);
+    tcase_add_test(tests, a_copy_through_pinned_memory_still_waits);
     return suite;
 }

@@ -275,7 +275,7 @@ static void add_tally(struct analysis *analysis, const struct record_tally *tall
     *label = (struct label){
         .callsite = resolved->callsite,
         .kind = kind_of(kind),
-        .waits = tally->flags & TALLY_WAITS && !rewritten,
+        .waits = tally->flags & TALLY_WAITS && (!rewritten || tally->flags & TALLY_KEPT_WAIT),
         .rewritten = rewritten,
         .in_stream = tally->stream_kind != STREAM_NONE,
     };

@@ -201,6 +201,8 @@ void kernels_that_reach_the_host_join_no_graph(void)
     EXPECT(graphs_for((struct kernel_args){.dst = x}));
     EXPECT_EQ(graphs_for((struct kernel_args){.dst = pinned + 1}), 0);
     EXPECT_EQ(graphs_for((struct kernel_args){.dst = managed_words(1)}), 0);
+    for (word i = 0; i < 100; i++)
+        upload_address(x, NULL);
     upload_address(x, pinned);
     EXPECT_EQ(graphs_for((struct kernel_args){.dst = x}), 0);
 }

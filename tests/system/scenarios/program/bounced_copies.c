@@ -69,6 +69,26 @@ void upload_reads_what_a_host_function_wrote(void)
     EXPECT_EQ(download(device), 1);
 }
 
+static word *produced;
+
+static void produce(void)
+{
+    produced[0] = 7;
+}
+
+/* The source is written while the upload waits for a kernel. */
+void upload_behind_a_kernel_reads_its_source_late(void)
+{
+    begin();
+    word *device = warm_up();
+    produced = (word *)noise(BYTES, 1);
+    slow_work(NULL);
+    interrupt(ENTERING, "cuMemcpyHtoD", produce);
+    MUST(DRIVER(cuMemcpyHtoD)((CUdeviceptr)device, produced, BYTES));
+    EXPECT_EQ(download(device), 7);
+    end();
+}
+
 void invalid_modest_copies_write_nothing(void)
 {
     char *device = (char *)warm_up();
