@@ -1,5 +1,6 @@
-/* A pageable copy of modest size takes the driver longer than a pinned one and a memcpy. So the
- * program's own blocking call is made, with a pinned buffer as its host end. */
+/* A pageable download of modest size takes the driver longer than a pinned one and a memcpy. So the
+ * program's own blocking call is made, with a pinned buffer as its destination. An upload would
+ * lose: a pinned one waits for its end, and a pageable one does not. */
 #include "base/driver.h"
 #include "base/rules.h"
 #include "fill/fill.h"
@@ -13,8 +14,6 @@
 #include <string.h>
 
 enum {
-    /* The driver sends so many bytes inside the command, which is as quick. */
-    INLINE_UPLOAD_MAX = 64 << 10,
     /* Pinning is taken to cost what one copy saves, for each so many bytes. */
     WARM_UP_BYTES = 1 << 10
 };
@@ -22,7 +21,7 @@ enum {
 struct bounce {
     atomic_flag in_use; /* nobody waits for it, since its user may be waiting for the GPU */
     uint64_t candidates;
-    uint64_t checked[2]; /* the host end of the latest download and upload */
+    uint64_t checked; /* the latest destination that was found not to be stale */
     void *buffer;
     bool unusable;
 };
@@ -43,37 +42,25 @@ void bounce_end(void *state)
 enum reason bounce_screen(const struct call *call)
 {
     const struct facts *facts = &call->facts;
-    bool is_readback = facts->bytes <= FILL_MAILBOX_MAX;
-    bool suits = facts->kind == KIND_UPLOAD
-                     ? facts->src_memory == MEMORY_PAGEABLE && facts->bytes > INLINE_UPLOAD_MAX
-                     : facts->kind == KIND_DOWNLOAD && facts->dst_memory == MEMORY_PAGEABLE &&
-                           (!is_readback || option(OPTION_READBACKS));
-    return suits && call->copy.is_line && !facts->async && call->stream &&
-                   facts->bytes <= option(OPTION_BOUNCE_MAX)
+    return call_is_blocking_line(call, KIND_DOWNLOAD) && !facts->async &&
+                   facts->dst_memory == MEMORY_PAGEABLE &&
+                   facts->bytes <= option(OPTION_BOUNCE_MAX) &&
+                   (facts->bytes > FILL_MAILBOX_MAX || option(OPTION_READBACKS))
                ? REASON_NONE
                : REASON_UNRELATED;
 }
 
-/* An upload's source is read before the call's wait. Earlier work could write it, or hold the copy
- * back until another thread has. */
-static enum reason check(const struct call *call, bool is_upload)
+static enum reason check(const struct call *call)
 {
-    const struct copy_end *host = is_upload ? &call->copy.src : &call->copy.dst;
-    const struct copy_end *device = is_upload ? &call->copy.dst : &call->copy.src;
-    if (!region_is_plain(&device->region) || device->region.context != call->context)
+    const struct copy_end *src = &call->copy.src;
+    if (!region_is_plain(&src->region) || src->region.context != call->context)
         return REASON_NOT_PLAIN;
-    if (!region_holds(&device->region, device->address, device->extent) ||
-        !copy_end_is_pageable(host))
+    if (!region_holds(&src->region, src->address, src->extent) ||
+        !copy_end_is_pageable(&call->copy.dst))
         return REASON_INVALID;
-    if (call->context->sleeps) /* a pinned upload waits for its end, and waking up is slow */
+    if (call->context->sleeps)
         return REASON_SLEEPING;
-    if (call->context->walks_host_pages)
-        return REASON_NO_GAIN;
-    if (!is_upload || !rule(BOUNCE_SOURCE_READY))
-        return REASON_NONE;
-    struct pending_work pending = work_pending(call->context, NULL);
-    bool may_change = process_has(PROCESS_SHARED) || pending.hazard || pending.kernel_unfinished;
-    return may_change ? REASON_SOURCE : REASON_NONE;
+    return call->context->walks_host_pages ? REASON_NO_GAIN : REASON_NONE;
 }
 
 static enum reason prepare(struct bounce *bounce)
@@ -90,27 +77,22 @@ static enum reason prepare(struct bounce *bounce)
 }
 
 /* The test may take a system call, which a loop cannot afford in each round. */
-static bool is_stale(struct bounce *bounce, const struct facts *facts, bool is_upload)
+static bool is_stale(struct bounce *bounce, uint64_t dst)
 {
-    uint64_t host = is_upload ? facts->src : facts->dst;
-    if (host != bounce->checked[is_upload] && address_is_stale(host))
+    if (dst != bounce->checked && address_is_stale(dst))
         return true;
-    bounce->checked[is_upload] = host;
+    bounce->checked = dst;
     return false;
 }
 
-/* Every blocking copy of a line takes its destination and then its source. */
-static enum reason copy_through(struct call *call, void *buffer, bool is_upload)
+/* Every blocking copy of a line takes its destination first. */
+static enum reason copy_through(struct call *call, void *buffer)
 {
-    uint64_t *argument = &call->arguments->word[is_upload];
-    void *host = (void *)*argument;
-    if (is_upload)
-        memcpy(buffer, host, call->facts.bytes);
-    *argument = (uintptr_t)buffer;
+    call->arguments->word[0] = (uintptr_t)buffer;
     CUresult result = order_forward(call);
-    *argument = (uintptr_t)host;
-    if (!is_upload && result == CUDA_SUCCESS)
-        memcpy(host, buffer, call->facts.bytes);
+    call->arguments->word[0] = call->facts.dst;
+    if (result == CUDA_SUCCESS)
+        memcpy((void *)call->facts.dst, buffer, call->facts.bytes);
     call->facts.kept_wait = true;
     return rewrite_done(call, result);
 }
@@ -118,17 +100,15 @@ static enum reason copy_through(struct call *call, void *buffer, bool is_upload)
 enum reason bounce_attempt(struct call *call)
 {
     struct bounce *bounce = call->context->rewrites[REWRITE_bounce];
-    bool is_upload = call->facts.kind == KIND_UPLOAD;
-    enum reason reason = check(call, is_upload);
+    enum reason reason = check(call);
     if (reason)
         return reason;
     if (atomic_flag_test_and_set_explicit(&bounce->in_use, memory_order_acquire) &&
         rule(BOUNCE_ONE_USER))
         return REASON_NO_STAGING;
     if (!(reason = prepare(bounce)))
-        reason = is_stale(bounce, &call->facts, is_upload)
-                     ? REASON_INVALID
-                     : copy_through(call, bounce->buffer, is_upload);
+        reason =
+            is_stale(bounce, call->facts.dst) ? REASON_INVALID : copy_through(call, bounce->buffer);
     atomic_flag_clear_explicit(&bounce->in_use, memory_order_release);
     return reason;
 }

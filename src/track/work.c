@@ -203,7 +203,6 @@ struct pending_work work_pending(const struct context *context, const struct str
         .others_busy = unplaced || context->blocking.busy > (unsigned)own,
         .after_kernel = context->kernel_at == now && context->legacy.submitted_at == now &&
                         is_busy(&context->legacy),
-        .kernel_unfinished = context->kernel_at > context->waited_at,
         .opaque_unfinished = opaque_at > context->waited_at,
         .reaching_unfinished =
             visible || context->reaching_at > context->waited_at ||

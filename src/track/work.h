@@ -45,7 +45,6 @@ struct pending_work {
     bool busy_beside;           /* some of it may be in no order with the stream asked about */
     bool others_busy;           /* some of it is in a blocking stream but the one asked about */
     bool after_kernel;          /* the latest submission is a kernel in the legacy stream */
-    bool kernel_unfinished;     /* a kernel may be running, and may be waiting for the host */
     bool opaque_unfinished;     /* host code may be waiting its turn in a stream */
     bool reaching_unfinished;   /* a kernel that reaches pinned or managed memory may be running */
     bool visible_in_flight;     /* work that another thread is submitting may show already */

@@ -1,4 +1,4 @@
-/* Blocking pageable copies of modest size, once there have been enough for a bounce buffer. */
+/* Blocking pageable downloads of modest size, once there have been enough for a bounce buffer. */
 #include "second_thread.h"
 
 #include <string.h>
@@ -52,41 +52,9 @@ void bounced_copies_keep_their_place(void)
 
     gate = gate_close(non_blocking_stream());
     const volatile word *mark = slow_work(NULL);
-    host[0] = 8;
-    MUST(cudaMemcpy(device, host, BYTES, cudaMemcpyHostToDevice));
+    MUST(cudaMemcpy(host, device, BYTES, cudaMemcpyDeviceToHost));
     EXPECT(*mark);
-    EXPECT_EQ(download(device), 8);
     gate_open(gate);
-}
-
-void upload_reads_what_a_host_function_wrote(void)
-{
-    word *device = warm_up();
-    word *host = (word *)noise(BYTES, 1);
-    slow_work(NULL);
-    MUST(cudaLaunchHostFunc(NULL, set_word, host));
-    MUST(cudaMemcpy(device, host, BYTES, cudaMemcpyHostToDevice));
-    EXPECT_EQ(download(device), 1);
-}
-
-static word *produced;
-
-static void produce(void)
-{
-    produced[0] = 7;
-}
-
-/* The source is written while the upload waits for a kernel. */
-void upload_behind_a_kernel_reads_its_source_late(void)
-{
-    begin();
-    word *device = warm_up();
-    produced = (word *)noise(BYTES, 1);
-    slow_work(NULL);
-    interrupt(ENTERING, "cuMemcpyHtoD", produce);
-    MUST(DRIVER(cuMemcpyHtoD)((CUdeviceptr)device, produced, BYTES));
-    EXPECT_EQ(download(device), 7);
-    end();
 }
 
 void invalid_modest_copies_write_nothing(void)
@@ -95,11 +63,8 @@ void invalid_modest_copies_write_nothing(void)
     unsigned char *host = memset(pageable_words(WORDS), UNTOUCHED, BYTES);
     char *near_end = device + BUFFER_BYTES - BYTES / 2;
     EXPECT_EQ(cudaMemcpy(host, near_end, BYTES, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);
-    EXPECT_EQ(cudaMemcpy(near_end, host, BYTES, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
     EXPECT_EQ(cudaMemcpy(NULL, device, BYTES, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);
-    EXPECT_EQ(cudaMemcpy(device, NULL, BYTES, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
     cudaGetLastError();
-    EXPECT_EQ(download((word *)near_end), 0);
 
     LAUNCH(store, NULL, .dst = (word *)8, .delay_us = 20);
     EXPECT_EQ(cudaMemcpy(host, device, BYTES, cudaMemcpyDeviceToHost), cudaErrorIllegalAddress);
