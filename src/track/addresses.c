@@ -310,11 +310,13 @@ bool host_address_may_be_sent(uint64_t address)
     return was_looked_for ? host_address_sent : any_sent;
 }
 
+/* A run of one integer may spell the same address in every place. */
 static void escape(uint64_t address, void *state)
 {
-    (void)state;
-    if (process_has(PROCESS_HIDDEN_USES))
+    uint64_t *previous = state;
+    if (address == *previous || process_has(PROCESS_HIDDEN_USES))
         return;
+    *previous = address;
     bool is_known = allocations_escape(address);
     if (!is_known && address_is_unknown(address))
         process_note(PROCESS_HIDDEN_USES);
@@ -339,8 +341,11 @@ void addresses_sent(const void *bytes, size_t size, uint64_t dst)
     struct bounds heap = host_heap();
     if (heap.least >= NEAR)
         search.heap = heap;
-    earn_allowance();
-    scan(bytes, size, search, escape, NULL);
+    /* A held upload saves too little to pay for a question. */
+    if (option(OPTION_MODE) >= MODE_OVERLAP)
+        earn_allowance();
+    uint64_t previous = 0;
+    scan(bytes, size, search, escape, &previous);
 }
 
 void address_sent(uint64_t address)

@@ -185,13 +185,14 @@ void sweep(Run &run)
 }
 
 // Rows of 80 to 396 bytes go end to end on the device. The twin packs them, and uploads once.
-void jagged_upload(Run &run)
+// Some rows that repeat their own number spell an address, which the library must ask about.
+template <bool numbered> void jagged_upload(Run &run)
 {
     std::vector<std::vector<unsigned>> rows(200);
     unsigned words = 0;
     for (unsigned r = 0; r < rows.size(); r++)
-        while (rows[r].size() < 20 + r * 7 % 80)
-            rows[r].push_back(words++);
+        for (; rows[r].size() < 20 + r * 7 % 80; words++)
+            rows[r].push_back(numbered ? r : words);
     std::vector<unsigned> packed(words);
     Words sums(words), table(words);
     run.start();
@@ -256,7 +257,8 @@ int main()
         {"flag", flags},
         {"swapped", swapped},
         {"sweep", sweep},
-        {"jagged-upload", jagged_upload},
+        {"jagged-upload", jagged_upload<false>},
+        {"jagged-numbered", jagged_upload<true>},
         {"stream", memsets<true>},
         {"snapshots", beside_viewer<memsets<true>>},
         {"long-kernels", long_kernels},

@@ -34,6 +34,7 @@ NATIVE = (
     Loop("swapped", 3000, 2, 2, 2.5, "two short kernels in turn, with swapped arguments", True),
     Loop("sweep", 6000, 1, 1, 2, "a sweep in which every launch has another grid", True),
     Loop("jagged-upload", 40, 1, 201, 5, "200 uploads to adjacent addresses + 50 us kernel", True),
+    Loop("jagged-numbered", 40, 1, 201, 5, "the same, each row filled with its number", True),
     Loop("stream", 3000, 1, 2, FLOOR, "memset + empty kernel in a non-blocking stream", True),
     Loop("snapshots", 3000, 1, 2, FLOOR, "the same, while a thread fetches snapshots", True),
     Loop("long-kernels", 100, 1, 1, FLOOR, "100 us kernels"),

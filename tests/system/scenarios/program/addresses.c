@@ -1,6 +1,7 @@
 /* However an address gets to a kernel, the barriers around that kernel still order its memory. Each
  * of these leaves the library unable to drop any more. */
 #include "scenario.h"
+#include "sim/sim.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -331,4 +332,31 @@ void ordinary_values_are_no_addresses(void)
     LAUNCH(store, s.second, .dst = s.x, .value = UINT64_C(2) << 32 | 100);
     await(slow_work(s.second));
     gate_open(gate);
+}
+
+/* Two such integers side by side spell an address near the device's, from the last byte of the one
+ * before them. Returns how many questions the driver was asked. */
+static uint64_t upload_lookalikes(word *table, word count, bool differ)
+{
+    word values[1024];
+    for (word i = 0; i < count; i++)
+        values[i] = (word)((uintptr_t)table >> 40) - (differ ? i % 2 : 0);
+    uint64_t before = UNHOOKED(sim_calls)("cuPointerGetAttributes");
+    MUST(cudaMemcpy(table, values, count * sizeof(word), cudaMemcpyHostToDevice));
+    return UNHOOKED(sim_calls)("cuPointerGetAttributes") - before;
+}
+
+void repeated_integer_is_asked_about_once(void)
+{
+    word *table = device_words(1024);
+    uint64_t for_few = upload_lookalikes(table, 4, false);
+    EXPECT(upload_lookalikes(table, 1024, false) <= for_few);
+}
+
+void batching_stops_asking_about_integers(void)
+{
+    word *table = device_words(4);
+    for (int i = 0; i < 20000; i++)
+        upload_lookalikes(table, 4, true);
+    EXPECT_EQ(upload_lookalikes(table, 4, true), upload_lookalikes(table, 1, true));
 }
