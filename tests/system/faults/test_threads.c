@@ -42,20 +42,24 @@ START_TEST(thirty_two_threads_share_the_held_run)
     ASSERT_HOLDS(child.err, "asyncfill: batched");
 }
 
+/* A cramped pinned cache makes the threads race to release its blocks. Whether it reuses any before
+ * it pauses is up to the scheduler. */
 START_TEST(threads_share_the_staging_and_the_caches)
 {
+    bool is_cramped = _i % 2;
     char seed[32];
     snprintf(seed, sizeof seed, "SIM_SEED=%d", _i);
     struct child child = run_program((struct faults_run){
         .command = "stress-staged",
         .records = _i == 0,
         .variables = {modes[_i % REWRITING_MODES], seed,
-                      _i % 2 ? "SIM_POLICY=seeded" : "SIM_LATE_SOURCE=1",
-                      _i % 2 ? "ASYNCFILL_PINNED_MAX=16K" : "ASYNCFILL_CACHE_MAX=64K"}});
-    static const char *const kinds[] = {"uploads", "downloads", "frees", "allocations",
-                                        "pinning calls"};
+                      is_cramped ? "SIM_POLICY=seeded" : "SIM_LATE_SOURCE=1",
+                      is_cramped ? "ASYNCFILL_PINNED_MAX=16K" : "ASYNCFILL_CACHE_MAX=64K"}});
+    static const char *const kinds[] = {"uploads", "downloads", "frees", "allocations"};
     for (int i = 0; i < COUNT(kinds); i++)
         ck_assert_msg(summary_rewritten(child.err, kinds[i]) > 0, "no %s: %s", kinds[i], child.err);
+    if (!is_cramped)
+        ck_assert_int_gt(summary_rewritten(child.err, "pinning calls"), 0);
 }
 
 /* A trial in which the second thread is held up by a call that waits for the GPU never ends. */
