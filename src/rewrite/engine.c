@@ -3,10 +3,10 @@
 #include "base/driver.h"
 #include "base/options.h"
 #include "base/rules.h"
+#include "fill/shape.h"
 #include "track/process.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The GPU is behind if an event is still pending this many writes after it was recorded. That
  * backlog outlasts the host's extra time on the next as many dependent launches, so the GPU never
@@ -152,8 +152,7 @@ static CUresult launch_dependent(const struct fill_module *module, const struct 
     if (write->bytes)
         return fill_dependent(module, shape->dst, write->bytes, shape->width, stream);
     unsigned char bytes[FILL_DEPENDENT_MAX];
-    for (size_t at = 0; at < shape->width; at += shape->value_size)
-        memcpy(bytes + at, shape->value, shape->value_size);
+    fill_shape_repeat(shape, 0, bytes, shape->width);
     return fill_dependent(module, shape->dst, bytes, shape->width, stream);
 }
 

@@ -3,6 +3,8 @@ asyncfill_add_suite(test_verdicts test_verdicts.c)
 asyncfill_add_suite(test_options test_options.c)
 target_link_libraries(test_options PRIVATE asyncfill_base)
 asyncfill_add_suite(test_cores test_cores.c)
+asyncfill_add_suite(test_period test_period.c)
+target_link_libraries(test_period PRIVATE asyncfill_base)
 asyncfill_add_suite(test_tree test_tree.c)
 target_link_libraries(test_tree PRIVATE asyncfill_base)
 
