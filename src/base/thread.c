@@ -4,6 +4,10 @@
 #include <pthread.h>
 #include <signal.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 bool thread_start(void *(*function)(void *), void *argument)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
@@ -24,4 +28,20 @@ bool thread_start(void *(*function)(void *), void *argument)
     pthread_attr_destroy(&attributes);
     errno = saved;
     return started;
+}
+
+uint32_t thread_key_rights(void)
+{
+    uint32_t rights = 0;
+#if defined(__x86_64__)
+    static _Atomic int has_keys = -1; /* remembered, since a hypervisor traps the question */
+    unsigned unused = 0;
+    unsigned features = 0;
+    if (has_keys < 0)
+        has_keys =
+            __get_cpuid_count(7, 0, &unused, &unused, &features, &unused) && features & bit_OSPKE;
+    if (has_keys)
+        __asm__ volatile("rdpkru" : "=a"(rights) : "c"(0) : "rdx");
+#endif
+    return rights;
 }

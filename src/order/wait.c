@@ -32,11 +32,8 @@ void wait_after(struct call *call, const struct wait *wait)
         debt_covered(call->context, wait->debt);
 }
 
-CUresult wait_unseen(CUevent event)
+static CUresult poll_to_end(CUevent event)
 {
-    if (!process_has(PROCESS_POOLS) || !rule(WAIT_TRIMS_NO_POOL))
-        return event ? driver.event_synchronize(event)
-                     : driver.stream_synchronize(CU_STREAM_LEGACY);
     for (uint64_t start = clock_ns();;) {
         CUresult result = event ? driver.event_query(event) : driver.stream_query(CU_STREAM_LEGACY);
         if (result != CUDA_ERROR_NOT_READY)
@@ -44,6 +41,25 @@ CUresult wait_unseen(CUevent event)
         if (clock_ns() - start > SPIN_NS)
             nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
     }
+}
+
+/* By an event, since a stream that another thread keeps feeding is never found idle. */
+static CUresult poll_legacy_so_far(void)
+{
+    CUevent event = NULL;
+    if (driver.event_create(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+        return poll_to_end(NULL);
+    bool is_recorded = driver.event_record(event, CU_STREAM_LEGACY) == CUDA_SUCCESS;
+    CUresult result = poll_to_end(is_recorded ? event : NULL);
+    driver.event_destroy(event);
+    return result;
+}
+
+CUresult wait_unseen(CUevent event)
+{
+    if (process_has(PROCESS_POOLS) && rule(WAIT_TRIMS_NO_POOL))
+        return event ? poll_to_end(event) : poll_legacy_so_far();
+    return event ? driver.event_synchronize(event) : driver.stream_synchronize(CU_STREAM_LEGACY);
 }
 
 /* Threads in a call on a whole context, which unlike a free would end any capture there. */

@@ -127,7 +127,10 @@ static bool reaches_outside(const struct call *call, const struct node *node)
     if (!allocations_visible() && !process_has(PROCESS_SHARED))
         return false;
     struct reach reach = {call->context, process_has(PROCESS_HIDDEN_USES)};
-    addresses_scan(node->arguments, node->shape.bytes, note_reach, &reach);
+    /* One by one, since end to end a tagged pointer loses its alignment. */
+    const unsigned char *argument = node->arguments;
+    for (const uint16_t *size = node->sizes; *size; argument += *size++)
+        addresses_scan(argument, *size, note_reach, &reach);
     return reach.is_outside;
 }
 

@@ -9,6 +9,7 @@
 #include "order/wait.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/write.h"
+#include "track/in_flight.h"
 #include "track/process.h"
 
 /* The upload's own wait, which also lets earlier work finish writing the source. */
@@ -19,6 +20,24 @@ static CUresult wait_for_legacy(struct call *call)
     if (result == CUDA_SUCCESS)
         wait_after(call, &wait);
     return result;
+}
+
+/* A fill needs a multiprocessor where a copy does not. A non-blocking stream's kernel may hold them
+ * all until the data lands, and another thread may launch one at any moment. */
+static bool may_lack_multiprocessor(const struct context *context,
+                                    const struct pending_work *pending)
+{
+    return (pending->non_blocking_busy ||
+            (context->had_non_blocking && !in_flight_has_one_thread())) &&
+           rule(KERNEL_NEEDS_SM);
+}
+
+/* Waiting and reading the source have left time for such a thread to appear. */
+static enum reason submit_fill(struct call *call, const struct pending_work *pending,
+                               const struct write *write)
+{
+    return may_lack_multiprocessor(call->context, pending) ? REASON_NON_BLOCKING
+                                                           : write_on_debt(call, pending, write);
 }
 
 static enum reason upload_rest(struct call *call, const struct fill_shape *filled)
@@ -43,7 +62,7 @@ static enum reason fill_and_upload(struct call *call, const struct pending_work 
     enum reason reason = pieces_begin(call, &exclusion, true);
     if (reason)
         return reason;
-    if ((reason = write_on_debt(call, pending, write)) == REASON_REWRITTEN)
+    if ((reason = submit_fill(call, pending, write)) == REASON_REWRITTEN)
         reason = upload_rest(call, &write->shape);
     exclusion_end(&exclusion);
     return reason;
@@ -62,13 +81,20 @@ static enum reason fill(struct call *call, const struct pending_work *pending, s
         debt_pay(call);
     if (shape->width < facts->bytes)
         return fill_and_upload(call, pending, write);
-    enum reason reason = write_on_debt(call, pending, write);
+    enum reason reason = submit_fill(call, pending, write);
     if (reason != REASON_REWRITTEN)
         return reason;
     if (!on_debt && wait_for_legacy(call) != CUDA_SUCCESS)
         return REASON_FAILED;
     facts->constant = (uint32_t)shape->value_size;
     return reason;
+}
+
+/* The driver reads it only after its wait, and a host function may make it readable until then. */
+static bool source_is_readable(const struct call *call)
+{
+    return call->facts.src && copy_end_is_pageable(&call->copy.src) &&
+           !work_pending(call->context, NULL).opaque_unfinished;
 }
 
 /* Few large uploads repeat, so the reason for most is their size. */
@@ -80,9 +106,10 @@ enum reason constant_screen(const struct call *call)
     if (!rewriting())
         return REASON_OBSERVING;
     /* The copy engine reads pinned memory faster than we can. */
-    bool may_repeat = option(OPTION_CONSTANT_UPLOADS) && !call->excluded && facts->src &&
+    bool may_repeat = option(OPTION_CONSTANT_UPLOADS) && !call->excluded &&
                       facts->src_memory == MEMORY_PAGEABLE &&
                       !write_check(call, &call->copy.dst.region, facts->bytes) &&
+                      source_is_readable(call) &&
                       period_guess((const void *)facts->src, facts->bytes, FILL_VALUE_MAX);
     return may_repeat ? REASON_NONE : REASON_TOO_LARGE;
 }
@@ -92,7 +119,7 @@ bool constant_would_skip_wait(const struct call *call)
     if (constant_screen(call) || !option(OPTION_COPIES) || process_keeps_order())
         return false;
     struct pending_work pending = work_pending(call->context, NULL);
-    return !pending.idle && !pending.hazard && !pending.non_blocking_busy;
+    return !pending.idle && !pending.hazard && !may_lack_multiprocessor(call->context, &pending);
 }
 
 enum reason constant_attempt(struct call *call)
@@ -107,7 +134,7 @@ enum reason constant_attempt(struct call *call)
     if (!write.shape.value_size)
         return REASON_TOO_LARGE;
     struct pending_work pending = work_pending(call->context, NULL);
-    if (pending.non_blocking_busy && rule(KERNEL_NEEDS_SM))
+    if (may_lack_multiprocessor(call->context, &pending))
         return REASON_NON_BLOCKING;
     if (!engine_can_fill(call->context, &pending, &write))
         return REASON_TOO_LARGE;

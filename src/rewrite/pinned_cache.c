@@ -55,14 +55,16 @@ static uint64_t page_size(void)
     return (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Its owner may have protected the pages that it had to itself. */
+/* Its owner may have protected the pages that it had to itself, or kept them from children. */
 static bool open_pages(const struct block *block)
 {
     uint64_t begin = (block->address + page_size() - 1) & -page_size();
     uint64_t end = (block->address + block->capacity) & -page_size();
+    if (end <= begin)
+        return true;
     int saved = errno;
-    bool is_open =
-        end <= begin || mprotect((void *)begin, end - begin, PROT_READ | PROT_WRITE) == 0;
+    bool is_open = mprotect((void *)begin, end - begin, PROT_READ | PROT_WRITE) == 0;
+    madvise((void *)begin, end - begin, MADV_DOFORK);
     errno = saved;
     return is_open;
 }

@@ -21,7 +21,8 @@ static struct {
     _Alignas(64) _Atomic uint64_t next;
     _Atomic uint64_t end;
     atomic_uint releases, sleepers;
-    /* The crew's number above its size. A new one replaces it when the caller's cores change. */
+    /* The crew's number above its size. A new one replaces it when what it inherited from the
+     * caller changes. */
     _Alignas(64) _Atomic uint64_t crew;
     atomic_flag taken;
 
@@ -30,6 +31,7 @@ static struct {
     void *job;
     uint64_t first;
     struct core_set cores;
+    uint32_t key_rights;
 } pool;
 
 static unsigned threads_for(struct core_set *cores)
@@ -100,8 +102,10 @@ bool workers_take(piece_function *function, void *job)
     unsigned threads = threads_for(&cores);
     if (threads < 2 || atomic_flag_test_and_set(&pool.taken))
         return false;
-    if (memcmp(&cores, &pool.cores, sizeof cores) != 0) {
+    uint32_t key_rights = thread_key_rights();
+    if (memcmp(&cores, &pool.cores, sizeof cores) != 0 || key_rights != pool.key_rights) {
         pool.cores = cores;
+        pool.key_rights = key_rights;
         pool.crew = ((pool.crew >> 32) + 1) << 32;
     }
     if ((uint32_t)pool.crew < threads - 1)

@@ -39,7 +39,7 @@ struct context {
     atomic_bool syncs_memops; /* its blocking memsets and copies are over when they return */
     atomic_uint blocking_streams;
     bool walks_host_pages; /* its device copies pageable memory directly, with no staging */
-    bool had_non_blocking;
+    atomic_bool had_non_blocking;
     bool hidden;
     bool closed;          /* it may be about to end, so no visit begins */
     atomic_uint visitors; /* threads that use it though the program's call did not name it */

@@ -73,7 +73,7 @@ struct stream *stream_add(struct context *context, CUstream handle, bool blockin
             .lane = -1,
         };
         context->blocking_streams += blocking;
-        context->had_non_blocking |= !blocking;
+        context->had_non_blocking = context->had_non_blocking || !blocking;
         last = (struct latest_stream){stream, handle, process.handle_generation};
     }
     track_unlock();

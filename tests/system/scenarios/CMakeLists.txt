@@ -3,10 +3,10 @@ target_include_directories(scenario_table PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(scenario_table PUBLIC asyncfill_strict PRIVATE asyncfill_cuda_headers)
 
 set(sources addresses advice any_call batched_errors batched_lifetimes batched_runs borrowing
-            bounced_copies capture common errors fast_paths frees held_calls held_download
-            held_threads host_copies in_flight interleavings lifetime main paying pinned quiet
-            readbacks releases retired rounding routing second_thread shapes sharing staged_copies
-            staging_workers syncs threads uploads uses waiting_frees)
+            bounced_copies capture common constant_uploads errors fast_paths frees held_calls
+            held_download held_threads host_copies in_flight interleavings lifetime main paying
+            pinned quiet readbacks releases retired rounding routing second_thread shapes sharing
+            staged_copies staging_workers syncs threads uploads uses waiting_frees)
 list(TRANSFORM sources REPLACE ".+" "program/\\0.c")
 add_library(scenarios OBJECT ${sources})
 target_link_libraries(scenarios PUBLIC cuda_harness scenario_table)

@@ -207,6 +207,36 @@ void kernels_that_reach_the_host_join_no_graph(void)
     EXPECT_EQ(graphs_for((struct kernel_args){.dst = x}), 0);
 }
 
+static enum sim_step do_nothing(struct sim_launch *launch)
+{
+    (void)launch;
+    return SIM_DONE;
+}
+
+static uint64_t graphs_for_a_pointer_after_an_int(const word *address)
+{
+    CUmodule module = NULL;
+    CUfunction function = NULL;
+    UNHOOKED(sim_register_kernel)(&(struct sim_kernel){"int_first", do_nothing, {4, 8}});
+    MUST(DRIVER(cuModuleLoadData)(&module, ""));
+    MUST(DRIVER(cuModuleGetFunction)(&function, module, "int_first"));
+    __typeof__(&cuLaunchKernel) launch = DRIVER(cuLaunchKernel);
+    void *parameters[] = {&(int){0}, &(uint64_t){(uintptr_t)address | UINT64_C(1) << 60}};
+    uint64_t before = UNHOOKED(sim_count)(SIM_GRAPH_LAUNCHES);
+    for (int round = 0; round < 3 * ROUNDS_TO_BUILD; round++) {
+        MUST(launch(function, 1, 1, 1, 1, 1, 1, 0, NULL, parameters, NULL));
+        MUST(cudaDeviceSynchronize());
+    }
+    return UNHOOKED(sim_count)(SIM_GRAPH_LAUNCHES) - before;
+}
+
+void kernels_with_a_tagged_pinned_pointer_join_no_graph(void)
+{
+    const word *pinned = pinned_words(1);
+    EXPECT(graphs_for_a_pointer_after_an_int(device_words(1)));
+    EXPECT_EQ(graphs_for_a_pointer_after_an_int(pinned), 0);
+}
+
 void runs_in_two_streams_wait_for_no_other(void)
 {
     cudaStream_t stuck = non_blocking_stream();

@@ -229,3 +229,15 @@ void make_instruments_known(cudaStream_t stream)
     }
     make_known(KERNEL_nothing, stream, (struct kernel_args){0});
 }
+
+void hog_until_set(cudaStream_t stream, const word *flag, word *released)
+{
+    enum {
+        THREADS = 256
+    };
+    int room = device_attribute(cudaDevAttrMultiProcessorCount) *
+               device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
+    MUST(launch_grid(KERNEL_poll, false, (unsigned)room / THREADS, THREADS, stream,
+                     (struct kernel_args){.dst = released, .src = flag, .value = 1}));
+    let_time_pass();
+}

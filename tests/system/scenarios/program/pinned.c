@@ -138,6 +138,21 @@ void pinned_block_forgets_its_protection(void)
     MUST(cudaFreeHost(block));
 }
 
+void pinned_block_forgets_its_advice(void)
+{
+    void *block = NULL;
+    MUST(cudaMallocHost(&block, (size_t)2 * MIB));
+    MUST(madvise(block, (size_t)2 * MIB, MADV_DONTFORK));
+    MUST(cudaFreeHost(block));
+    MUST(cudaMallocHost(&block, (size_t)2 * MIB));
+    *(word *)block = 1;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(*(volatile word *)block != 1);
+    expect_clean_exit(child);
+    MUST(cudaFreeHost(block));
+}
+
 void pinned_block_that_a_child_shares_is_really_freed(void)
 {
     word *block = pin((size_t)2 * MIB, 0);

@@ -75,6 +75,9 @@ word *allocate(size_t bytes);
 
 int device_attribute(enum cudaDeviceAttr attribute);
 
+/* A kernel that takes every multiprocessor until `flag` is 1, and then sets `released`. */
+void hog_until_set(cudaStream_t stream, const word *flag, word *released);
+
 int count_threads(void);
 void expect_clean_exit(pid_t child);
 

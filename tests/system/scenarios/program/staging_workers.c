@@ -60,3 +60,17 @@ void faults_in_a_copy_reach_the_handler(void)
     EXPECT(faults >= BYTES / page_size);
     EXPECT_EQ(memcmp(sent, back, BYTES), 0);
 }
+
+void workers_have_the_callers_protection_keys(void)
+{
+    word *device = device_words(BYTES / sizeof(word));
+    word *keyed = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    EXPECT(keyed != MAP_FAILED);
+    memcpy(keyed, noise(BYTES, 1), BYTES);
+    warm_up_staging(BYTES);
+    int key = pkey_alloc(0, 0); /* without keys it is -1, which stands for none below */
+    MUST(pkey_mprotect(keyed, BYTES, PROT_READ, key));
+    for (int i = 0; i < 10; i++)
+        MUST(cudaMemcpy(device, keyed, BYTES, cudaMemcpyHostToDevice));
+    EXPECT_EQ(download(device + MIB_WORDS), keyed[MIB_WORDS]);
+}

@@ -142,20 +142,13 @@ void upload_reaches_a_polling_kernel(void)
 /* The polling kernel leaves no room for another, so only a copy engine can release it. */
 void upload_needs_no_sm(void)
 {
-    enum {
-        THREADS = 256
-    };
     word *flag = device_words(1);
     word *released = device_words(1);
     cudaStream_t stream = non_blocking_stream();
     upload(flag, 0);
     MUST(cudaDeviceSynchronize());
 
-    int room = device_attribute(cudaDevAttrMultiProcessorCount) *
-               device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
-    MUST(launch_grid(KERNEL_poll, false, (unsigned)room / THREADS, THREADS, stream,
-                     (struct kernel_args){.dst = released, .src = flag, .value = 1}));
-    let_time_pass();
+    hog_until_set(stream, flag, released);
     upload(flag, 1);
     MUST(cudaStreamSynchronize(stream));
     EXPECT_EQ(download(released), 1);
