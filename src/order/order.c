@@ -13,13 +13,15 @@ static bool is_legacy(const struct call *call)
     return call->stream && call->stream->kind == STREAM_LEGACY;
 }
 
-/* A real free waits for every stream anyway, and that is quicker than placing a marker first. */
+/* A real free waits for every stream anyway, and that is quicker than placing a marker first.
+ * Beside a pool that wait would be a barrier, which a free is not. */
 static void before_release(struct call *call)
 {
     if (call->facts.kind == KIND_RESET)
         exclusion_await(NULL);
     uint64_t serial = debt_serial();
-    if (call->submission.waits && debt_is_owed() && relaxed_legacy_wait() == CUDA_SUCCESS)
+    if (call->submission.waits && debt_is_owed() && !process_has(PROCESS_POOLS) &&
+        relaxed_legacy_wait() == CUDA_SUCCESS)
         debt_covered(call->current, serial);
     debt_pay(call);
 }

@@ -15,7 +15,8 @@ struct wait wait_before(struct call *call);
 void wait_after(struct call *call, const struct wait *wait);
 
 /* Waits for an event, or with NULL for the legacy stream, as a copy or a free would: unlike a
- * synchronise, without trimming memory pools. */
+ * synchronise, without trimming memory pools. Beside a pool, a wait for the legacy stream is a
+ * barrier, as a copy there is. */
 CUresult wait_unseen(CUevent event);
 
 /* Waits for the call's context, which is current, as its free would, and counts as that wait.

@@ -127,10 +127,14 @@ static bool reaches_outside(const struct call *call, const struct node *node)
     if (!allocations_visible() && !process_has(PROCESS_SHARED))
         return false;
     struct reach reach = {call->context, process_has(PROCESS_HIDDEN_USES)};
-    /* One by one, since end to end a tagged pointer loses its alignment. */
-    const unsigned char *argument = node->arguments;
-    for (const uint16_t *size = node->sizes; *size; argument += *size++)
-        addresses_scan(argument, *size, note_reach, &reach);
+    /* End to end, two arguments may make up one pointer, and a tagged one may lose its alignment.
+     */
+    const unsigned char *arguments = node->arguments;
+    addresses_scan(arguments, node->shape.bytes, note_reach, &reach);
+    size_t at = 0;
+    for (const uint16_t *size = node->sizes; *size; at += *size++)
+        if (at % sizeof(uint64_t) && *size >= sizeof(uint64_t))
+            addresses_scan(arguments + at, *size, note_reach, &reach);
     return reach.is_outside;
 }
 

@@ -23,12 +23,13 @@ static CUresult wait_for_legacy(struct call *call)
 }
 
 /* A fill needs a multiprocessor where a copy does not. A non-blocking stream's kernel may hold them
- * all until the data lands, and another thread may launch one at any moment. */
+ * all until the data lands. Another thread may launch one at any moment, and has time to make the
+ * stream as well if the fill must queue. */
 static bool may_lack_multiprocessor(const struct context *context,
                                     const struct pending_work *pending)
 {
     return (pending->non_blocking_busy ||
-            (context->had_non_blocking && !in_flight_has_one_thread())) &&
+            ((context->had_non_blocking || !pending->idle) && !in_flight_has_one_thread())) &&
            rule(KERNEL_NEEDS_SM);
 }
 
@@ -36,8 +37,9 @@ static bool may_lack_multiprocessor(const struct context *context,
 static enum reason submit_fill(struct call *call, const struct pending_work *pending,
                                const struct write *write)
 {
-    return may_lack_multiprocessor(call->context, pending) ? REASON_NON_BLOCKING
-                                                           : write_on_debt(call, pending, write);
+    struct pending_work now = work_pending(call->context, NULL);
+    return may_lack_multiprocessor(call->context, &now) ? REASON_NON_BLOCKING
+                                                        : write_on_debt(call, pending, write);
 }
 
 static enum reason upload_rest(struct call *call, const struct fill_shape *filled)
@@ -90,11 +92,14 @@ static enum reason fill(struct call *call, const struct pending_work *pending, s
     return reason;
 }
 
-/* The driver reads it only after its wait, and a host function may make it readable until then. */
+/* The driver reads it only after its wait. Until then a host function may make it readable, and so
+ * may a thread that can tell that the wait is not over. */
 static bool source_is_readable(const struct call *call)
 {
-    return call->facts.src && copy_end_is_pageable(&call->copy.src) &&
-           !work_pending(call->context, NULL).opaque_unfinished;
+    if (!call->facts.src || !copy_end_is_pageable(&call->copy.src))
+        return false;
+    struct pending_work pending = work_pending(call->context, NULL);
+    return pending.idle || !(pending.hazard || process_has(PROCESS_SHARED));
 }
 
 /* Few large uploads repeat, so the reason for most is their size. */
@@ -119,7 +124,7 @@ bool constant_would_skip_wait(const struct call *call)
     if (constant_screen(call) || !option(OPTION_COPIES) || process_keeps_order())
         return false;
     struct pending_work pending = work_pending(call->context, NULL);
-    return !pending.idle && !pending.hazard && !may_lack_multiprocessor(call->context, &pending);
+    return !pending.idle && !may_lack_multiprocessor(call->context, &pending);
 }
 
 enum reason constant_attempt(struct call *call)

@@ -47,15 +47,21 @@ bool workers_can_help(void)
     return threads_for(&cores) > 1;
 }
 
-bool workers_help(void)
+/* The crew is read after the end, so that a replaced one takes no piece of its successor's. */
+static bool help_as(uint64_t crew_number)
 {
-    for (uint64_t piece = pool.next; piece < pool.end;) {
+    for (uint64_t piece = pool.next; piece < pool.end && pool.crew >> 32 == crew_number;) {
         if (atomic_compare_exchange_weak(&pool.next, &piece, piece + 1)) {
             pool.function(pool.job, piece - pool.first);
             return true;
         }
     }
     return false;
+}
+
+bool workers_help(void)
+{
+    return help_as(pool.crew >> 32);
 }
 
 /* False once there has been nothing to do for long. */
@@ -77,7 +83,7 @@ static void *work(void *crew_number)
 {
     self.depth = 1; /* the program's fault handler may run here, as if inside the driver */
     prctl(PR_SET_NAME, "asyncfill");
-    while (pool.crew >> 32 == (uintptr_t)crew_number && (workers_help() || rest()))
+    while (pool.crew >> 32 == (uintptr_t)crew_number && (help_as((uintptr_t)crew_number) || rest()))
         continue;
     uint64_t crew = pool.crew;
     while (crew >> 32 == (uintptr_t)crew_number &&

@@ -59,6 +59,7 @@ static void constants(void)
     mix(total, medium, NULL);
     upload(large, 2, 3);
     verify_in(total, apart);
+    MUST(cuCtxSynchronize());
     mix(total, large, NULL);
 
     uint32_t *nearly = calloc(LARGE, sizeof *nearly);
@@ -70,7 +71,7 @@ static void constants(void)
     verify_in(total, apart);
     verify(large);
 
-    /* With pinned memory in play the wait is kept, and the upload is still a fill. */
+    /* With pinned memory in play the upload stays a copy. */
     struct shadow_buffer pinned = {.words = SMALL, .expected = (uint32_t[SMALL]){0}};
     uint32_t *seen = NULL;
     MUST(cuMemHostAlloc((void **)&seen, sizeof *seen * SMALL, CU_MEMHOSTALLOC_DEVICEMAP));
@@ -80,6 +81,13 @@ static void constants(void)
     upload(large, 3, 1);
     if (seen[0] != pinned.expected[0])
         fail("a kernel was still to run after the upload behind it");
+    verify(large);
+
+    /* This keeps the wait, and the upload is still a fill. */
+    MUST(cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, 1 << 20));
+    mix(total, large, NULL);
+    upload(large, 4, 1);
+    verify_in(total, apart);
     verify(large);
     verify(medium);
 }

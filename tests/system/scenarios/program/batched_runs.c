@@ -213,21 +213,39 @@ static enum sim_step do_nothing(struct sim_launch *launch)
     return SIM_DONE;
 }
 
-static uint64_t graphs_for_a_pointer_after_an_int(const word *address)
+static uint64_t graphs_for_parameters(const struct sim_kernel *kernel, void **parameters)
 {
     CUmodule module = NULL;
     CUfunction function = NULL;
-    UNHOOKED(sim_register_kernel)(&(struct sim_kernel){"int_first", do_nothing, {4, 8}});
+    UNHOOKED(sim_register_kernel)(kernel);
     MUST(DRIVER(cuModuleLoadData)(&module, ""));
-    MUST(DRIVER(cuModuleGetFunction)(&function, module, "int_first"));
+    MUST(DRIVER(cuModuleGetFunction)(&function, module, kernel->name));
     __typeof__(&cuLaunchKernel) launch = DRIVER(cuLaunchKernel);
-    void *parameters[] = {&(int){0}, &(uint64_t){(uintptr_t)address | UINT64_C(1) << 60}};
     uint64_t before = UNHOOKED(sim_count)(SIM_GRAPH_LAUNCHES);
     for (int round = 0; round < 3 * ROUNDS_TO_BUILD; round++) {
         MUST(launch(function, 1, 1, 1, 1, 1, 1, 0, NULL, parameters, NULL));
         MUST(cudaDeviceSynchronize());
     }
     return UNHOOKED(sim_count)(SIM_GRAPH_LAUNCHES) - before;
+}
+
+static uint64_t graphs_for_a_pointer_after_an_int(const word *address)
+{
+    void *parameters[] = {&(int){0}, &(uint64_t){(uintptr_t)address | UINT64_C(1) << 60}};
+    return graphs_for_parameters(&(struct sim_kernel){"int_first", do_nothing, {4, 8}}, parameters);
+}
+
+static uint64_t graphs_for_a_pointer_in_halves(const word *address)
+{
+    void *parameters[] = {&address, (char *)&address + 4};
+    return graphs_for_parameters(&(struct sim_kernel){"halves", do_nothing, {4, 4}}, parameters);
+}
+
+void kernels_with_a_pinned_pointer_in_halves_join_no_graph(void)
+{
+    const word *pinned = pinned_words(1);
+    EXPECT(graphs_for_a_pointer_in_halves(device_words(1)));
+    EXPECT_EQ(graphs_for_a_pointer_in_halves(pinned), 0);
 }
 
 void kernels_with_a_tagged_pinned_pointer_join_no_graph(void)

@@ -80,6 +80,28 @@ void threads_share_kept_blocks(void)
     on_threads(4, use_own_temporaries);
 }
 
+static void release_the_poller(void)
+{
+    LAUNCH(store, fixture.second, .dst = fixture.x, .value = 1);
+}
+
+void real_free_beside_a_pool_is_no_barrier(void)
+{
+    void *pooled = NULL;
+    begin();
+    word *block = allocate(BYTES);
+    MUST(cudaMallocAsync(&pooled, MIB, NULL));
+    MUST(cudaFreeAsync(pooled, NULL));
+    MUST(cudaDeviceSynchronize());
+    slow_work(NULL);
+    upload(fixture.x, 0);
+    LAUNCH(poll, fixture.first, .dst = fixture.seen, .src = fixture.x, .value = 1);
+    interrupt(ENTERING, "Query", release_the_poller);
+    MUST(cudaFree(block));
+    EXPECT_EQ(download(fixture.seen), 1);
+    end();
+}
+
 void waiting_free_trims_no_pool(void)
 {
     cudaMemPool_t pool = NULL;
