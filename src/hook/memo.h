@@ -8,6 +8,7 @@
 #define ASYNCFILL_HOOK_MEMO_H
 
 #include "base/driver.h"
+#include "base/hot.h"
 #include "track/call.h"
 #include "track/in_flight.h"
 
@@ -15,8 +16,7 @@
 
 enum {
     STREAM_MEMOS = 64,
-    MEMSET_MEMOS = 4,
-    CACHE_LINE = 64
+    MEMSET_MEMOS = 4
 };
 
 typedef uint64_t word_t;

@@ -1,5 +1,6 @@
 #include "record/cpython.h"
 
+#include "base/hot.h"
 #include "base/utf8.h"
 #include "record/cpython_lines.h"
 #include "record/peek.h"
@@ -114,7 +115,7 @@ const void *cpython_link(const struct cpython *python, const void *thread)
     return POINTER(thread, python->thread.frame);
 }
 
-const void *cpython_follow(const struct cpython *python, const void *link)
+HOT const void *cpython_follow(const struct cpython *python, const void *link)
 {
     if (!python->thread.indirect)
         return link;
@@ -179,13 +180,9 @@ static uint64_t string_key(const struct cpython *python, const char *string)
     return hash_bytes(peek(text.data, size), size);
 }
 
-/* New code often lands where the old was, and so do its strings. From 3.12 it has a serial number;
- * before that, only what it holds tells it apart. */
-static uint64_t code_key(const struct cpython *python, const char *code)
+static __attribute__((noinline)) uint64_t content_key(const struct cpython *python,
+                                                      const char *code)
 {
-    uint32_t version = python->code.version ? FIELD(uint32_t, code, python->code.version) : 0;
-    if (version)
-        return version;
     const char *table = POINTER(code, python->code.table);
     uint64_t key = FIELD(int64_t, table, SEQUENCE_HASH) != -1
                        ? FIELD(uint64_t, table, SEQUENCE_HASH)
@@ -195,13 +192,28 @@ static uint64_t code_key(const struct cpython *python, const char *code)
     return hash_add(key, string_key(python, POINTER(code, python->code.name)));
 }
 
-/* Negative in a frame that has not begun, which tracebacks leave out too. */
+/* New code often lands where the old was, and so do its strings. From 3.12 it has a serial number;
+ * before that, only what it holds tells it apart. */
+static uint64_t add_instruction(uint64_t hash, const struct cpython *python, const char *code,
+                                ptrdiff_t offset)
+{
+    uint32_t version = python->code.version ? FIELD(uint32_t, code, python->code.version) : 0;
+    return hash_add(hash_add(hash, version ? version : content_key(python, code)),
+                    (uintptr_t)code + (uintptr_t)offset);
+}
+
 static ptrdiff_t offset_in(const struct cpython *python, const char *frame, const char *code)
 {
     if (python->frame.index_unit)
         return (ptrdiff_t)FIELD(int, frame, python->frame.instruction) * python->frame.index_unit;
-    ptrdiff_t offset = POINTER(frame, python->frame.instruction) - (code + python->code.size);
-    return offset / 2 < FIELD(int, code, python->code.first_traceable) ? -1 : offset;
+    return POINTER(frame, python->frame.instruction) - (code + python->code.size);
+}
+
+/* Tracebacks leave out a frame that has not, too. */
+static bool has_begun(const struct cpython *python, const char *code, ptrdiff_t offset)
+{
+    return offset >= 0 && (!python->code.first_traceable ||
+                           offset / 2 >= FIELD(int, code, python->code.first_traceable));
 }
 
 size_t cpython_frames(const struct cpython *python, const void *frame, struct cpython_frame *frames,
@@ -213,12 +225,26 @@ size_t cpython_frames(const struct cpython *python, const void *frame, struct cp
          frame = POINTER(frame, python->frame.previous)) {
         const char *code = code_of(python, frame);
         ptrdiff_t offset = code ? offset_in(python, frame, code) : -1;
-        if (offset >= 0)
-            frames[count++] = (struct cpython_frame){
-                code, (size_t)offset,
-                hash_add(hash_add(0, code_key(python, code)), (uintptr_t)code + (size_t)offset)};
+        if (has_begun(python, code, offset))
+            frames[count++] = (struct cpython_frame){code, (size_t)offset,
+                                                     add_instruction(0, python, code, offset)};
     }
     return count;
+}
+
+HOT __attribute__((flatten)) uint64_t cpython_hash(const struct cpython *python, const void *frame,
+                                                   size_t room)
+{
+    if (peeking) /* so that each field is a plain load */
+        __builtin_unreachable();
+    uint64_t hash = 0;
+    for (size_t steps = 2 * room; frame && steps--;
+         frame = POINTER(frame, python->frame.previous)) {
+        const char *code = code_of(python, frame);
+        if (code)
+            hash = add_instruction(hash, python, code, offset_in(python, frame, code));
+    }
+    return hash;
 }
 
 static char *put_character(char *out, uint32_t point)

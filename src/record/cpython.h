@@ -32,6 +32,10 @@ bool cpython_check(const struct cpython *python, const void *frame);
 size_t cpython_frames(const struct cpython *python, const void *frame, struct cpython_frame *frames,
                       size_t room);
 
+/* Stands for all that cpython_frames would give, and is quicker. 0 if no frame runs Python code.
+ * Only for the calling thread's frames. */
+uint64_t cpython_hash(const struct cpython *python, const void *frame, size_t room);
+
 /* Texts are UTF-8, but for the bytes of a path that were not. */
 void cpython_file(const struct cpython *python, const void *code, char text[RECORD_TEXT_MAX]);
 void cpython_function(const struct cpython *python, const void *code, char text[RECORD_TEXT_MAX]);

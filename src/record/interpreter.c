@@ -1,6 +1,7 @@
 #include "record/interpreter.h"
 
 #include "base/dynamic.h"
+#include "base/hot.h"
 #include "base/log.h"
 
 #include <stdlib.h>
@@ -12,9 +13,9 @@ struct search {
     const void *code_type;
 };
 
-const struct cpython *interpreter;
+HOT_DATA const struct cpython *interpreter;
 
-static struct {
+static HOT_DATA struct {
     const void *(*thread_state)(void);
     int (*is_finalizing)(void);
     const void *latest_thread; /* the state of the last one that had a frame */
@@ -114,7 +115,7 @@ static const void *unless_finalizing(const void *pointer)
 
 /* Finalisation frees the state of a daemon thread, which may be in a CUDA call, and leaks its
  * frames. So what was read from the state counts only if finalisation has still not begun. */
-static const void *innermost_frame(void)
+static HOT const void *innermost_frame(void)
 {
     const void *thread = unless_finalizing(found.thread_state());
     const void *link = thread ? unless_finalizing(cpython_link(interpreter, thread)) : NULL;

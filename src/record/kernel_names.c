@@ -1,6 +1,7 @@
 #include "record/kernel_names.h"
 
 #include "base/driver.h"
+#include "base/hot.h"
 #include "record/names.h"
 #include "record/table.h"
 
@@ -11,13 +12,8 @@ enum {
     TRIES = 8,
 };
 
-static struct slot {
-    uint64_t function;
-    uint32_t text;
-    unsigned generation;
-} slots[SLOTS];
-
-static atomic_uint generation = 1;
+static struct kernel_name slots[SLOTS];
+static HOT_DATA atomic_uint generation = 1;
 static struct names symbols;
 
 uint32_t kernel_names_intern(const char *symbol)
@@ -48,32 +44,38 @@ const char *kernel_names_ask(uint64_t function)
     return NULL;
 }
 
+static bool is_current(const struct kernel_name *name, uint64_t function, unsigned now)
+{
+    return name->generation == now && name->function == function;
+}
+
 /* The function's own slot, or the one that it would take. */
-static struct slot *slot_for(uint64_t function, unsigned now)
+static struct kernel_name *slot_for(uint64_t function, unsigned now)
 {
     uint64_t hash = hash_add(0, function);
     for (size_t i = 0; i < TRIES; i++) {
-        struct slot *slot = &slots[(hash + i) % SLOTS];
+        struct kernel_name *slot = &slots[(hash + i) % SLOTS];
         if (slot->generation != now || slot->function == function)
             return slot;
     }
     return &slots[hash % SLOTS];
 }
 
-bool kernel_names_find(uint64_t function, uint32_t *text)
+bool kernel_names_find(uint64_t function, struct kernel_name *name)
 {
     unsigned now = atomic_load_explicit(&generation, memory_order_relaxed);
-    const struct slot *slot = slot_for(function, now);
-    bool is_known = slot->generation == now && slot->function == function;
-    *text = is_known ? slot->text : 0;
-    return is_known;
+    if (is_current(name, function, now))
+        return true;
+    const struct kernel_name *slot = slot_for(function, now);
+    *name = is_current(slot, function, now) ? *slot : (struct kernel_name){0};
+    return name->generation != 0;
 }
 
 uint32_t kernel_names_learn(uint64_t function, const char *symbol)
 {
     unsigned now = atomic_load_explicit(&generation, memory_order_relaxed);
-    struct slot *slot = slot_for(function, now);
-    *slot = (struct slot){function, kernel_names_intern(symbol), now};
+    struct kernel_name *slot = slot_for(function, now);
+    *slot = (struct kernel_name){function, kernel_names_intern(symbol), now};
     return slot->text;
 }
 

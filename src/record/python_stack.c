@@ -1,5 +1,6 @@
 #include "record/python_stack.h"
 
+#include "base/hot.h"
 #include "record/interpreter.h"
 #include "record/peek.h"
 #include "record/python_paths.h"
@@ -31,7 +32,6 @@ struct item {
 
 static struct {
     size_t depth, item_count;
-    bool is_borrowed; /* the frames are another thread's, and have been found already */
     struct cpython_frame frames[DEPTH_MAX];
     struct place found[DEPTH_MAX];
     char text[RECORD_TEXT_MAX];
@@ -39,8 +39,10 @@ static struct {
     struct item items[ITEM_SLOTS];
 } * all;
 
-static const struct cpython *trusted;
-static bool has_jax;
+static HOT_DATA const void *innermost; /* the calling thread's frame, at the latest reading */
+static HOT_DATA bool is_borrowed; /* the frames are another thread's, and have been found already */
+static HOT_DATA const struct cpython *trusted;
+static HOT_DATA bool has_jax;
 
 bool python_stack_start(void)
 {
@@ -106,41 +108,44 @@ static void find_places(void)
         all->found[i] = place_of(&all->frames[i]);
 }
 
-/* JAX has a worker make each download, while the thread that asked sleeps with no CUDA call. */
-static bool borrow_frames(void)
+/* JAX has a worker make each download, while the thread that asked sleeps with no CUDA call.
+ * Returns a hash of that thread's frames. */
+static __attribute__((noinline)) uint64_t borrow_frames(void)
 {
     peek_begin();
     const void *frame = interpreter_other_frame();
-    bool awaits =
+    uint64_t hash = 0;
+    is_borrowed =
         cpython_frames(interpreter, frame, all->frames, 1) && place_of(all->frames).awaits;
-    if (awaits) {
+    if (is_borrowed) {
         all->depth = cpython_frames(interpreter, frame, all->frames, BORROWED_MAX);
         find_places();
+        for (size_t i = 0; i < all->depth; i++)
+            hash = hash_add(hash, all->frames[i].key);
     }
     peek_end();
-    return awaits;
+    return hash;
 }
 
-uint64_t python_stack_read(bool downloads)
+HOT uint64_t python_stack_read(bool downloads)
 {
-    const void *frame = interpreter_frame();
-    if (frame && trusted != interpreter && !cpython_check(interpreter, frame))
+    innermost = interpreter_frame();
+    if (innermost && trusted != interpreter && !cpython_check(interpreter, innermost))
         interpreter_give_up();
     if (!interpreter)
         return 0;
-    all->depth = cpython_frames(interpreter, frame, all->frames, DEPTH_MAX);
-    if (all->depth)
+    is_borrowed = false;
+    uint64_t hash = cpython_hash(interpreter, innermost, DEPTH_MAX);
+    if (hash)
         trusted = interpreter;
-    all->is_borrowed = !all->depth && downloads && has_jax && borrow_frames();
-    uint64_t hash = all->is_borrowed;
-    for (size_t i = 0; i < all->depth; i++)
-        hash = hash_add(hash, all->frames[i].key);
+    else if (downloads && has_jax)
+        hash = borrow_frames();
     return hash | 1;
 }
 
 bool python_stack_is_borrowed(void)
 {
-    return all->is_borrowed;
+    return is_borrowed;
 }
 
 /* The user's frames, and those that they called. */
@@ -152,8 +157,10 @@ static bool is_essential(size_t index)
 
 size_t python_stack_frames(uint64_t frames[RECORD_FRAMES_MAX])
 {
-    if (!all->is_borrowed)
+    if (!is_borrowed) {
+        all->depth = cpython_frames(interpreter, innermost, all->frames, DEPTH_MAX);
         find_places();
+    }
     size_t essential = 0;
     for (size_t i = 0; i < all->depth; i++)
         essential += is_essential(i);

@@ -136,8 +136,9 @@ static void add_event(struct recording_thread *self, const struct timed_call *ca
         .bytes = call->facts->bytes,
         .flags = flags,
     };
-    self->lacks_name = call->facts->kind == KIND_LAUNCH && call->facts->object &&
-                       !kernel_names_find(call->facts->object, &event.kernel);
+    bool has_kernel = call->facts->kind == KIND_LAUNCH && call->facts->object;
+    self->lacks_name = has_kernel && !kernel_names_find(call->facts->object, &call->origin->kernel);
+    event.kernel = has_kernel ? call->origin->kernel.text : 0;
     self->event = timeline_add(&event);
     store_header->last = most(store_header->last, event.start + event.duration);
     stretch(call, event.start, event.start + event.duration);
@@ -154,8 +155,8 @@ __attribute__((noinline)) static void note_obstacle(struct recording_thread *sel
     self->has_obstacle = false;
 }
 
-static struct record_tally *account(struct recording_thread *self, const struct facts *facts,
-                                    uint64_t end)
+static HOT struct record_tally *account(struct recording_thread *self, const struct facts *facts,
+                                        uint64_t end)
 {
     struct timed_call call = {
         .facts = facts,
@@ -280,6 +281,8 @@ HOT bool recorder_enter(const struct facts *facts)
         whence = traces_find(facts);
     self->origin = state == STATE_RECORDING ? whence.origin : NULL;
     bool probe = self->origin && begin_call(self, facts);
+    if (self->origin)
+        traces_prefetch();
     spin_unlock(&lock);
     self->probed = probe ? model_probe(facts) : 0;
     errno = saved;

@@ -87,40 +87,55 @@ struct origin *tallies_origin(const char *entry, const uint64_t *frames, size_t 
     return origin;
 }
 
+static bool is_for(const struct tally *tally, uint64_t variant, uint32_t acquired)
+{
+    return tally->totals && tally->variant == variant && tally->acquired == acquired;
+}
+
+/* One for the origin, not yet linked to it. NULL if there is no room. */
+static struct tally *add_tally(struct origin *origin, const struct facts *facts, uint32_t flags,
+                               uint32_t acquired)
+{
+    if (origin == &all->unknown || all->tally_count == TALLIES_MAX)
+        return NULL;
+    struct record_tally totals = {
+        .stack = origin->stack,
+        .entry = origin->entry_text,
+        .kind = store_name(kind_keys[facts->kind]),
+        .reason = tallies_reason(facts->reason),
+        .flags = flags,
+        .stream_kind = (uint8_t)facts->stream_kind,
+        .dst_memory = (uint8_t)facts->dst_memory,
+        .src_memory = (uint8_t)facts->src_memory,
+        .acquired = acquired,
+    };
+    struct tally *tally = &all->tallies[all->tally_count];
+    if (!add_totals(tally, &totals))
+        return NULL;
+    all->tally_count++;
+    return tally;
+}
+
+/* Makes it the origin's latest. The one before takes its place, at the head of the others. */
 static __attribute__((noinline)) struct tally *find_tally(struct origin *origin,
                                                           const struct facts *facts, uint32_t flags,
                                                           uint64_t variant, uint32_t acquired)
 {
-    struct tally **link = &origin->tallies;
-    while (*link && ((*link)->variant != variant || (*link)->acquired != acquired))
+    struct tally **link = &origin->latest.next;
+    while (*link && !is_for(*link, variant, acquired))
         link = &(*link)->next;
-    struct tally *tally = *link;
-    if (tally) {
-        *link = tally->next;
-    } else {
-        if (origin == &all->unknown || all->tally_count == TALLIES_MAX)
-            return &all->mixed[facts->kind];
-        struct record_tally totals = {
-            .stack = origin->stack,
-            .entry = origin->entry_text,
-            .kind = store_name(kind_keys[facts->kind]),
-            .reason = tallies_reason(facts->reason),
-            .flags = flags,
-            .stream_kind = (uint8_t)facts->stream_kind,
-            .dst_memory = (uint8_t)facts->dst_memory,
-            .src_memory = (uint8_t)facts->src_memory,
-            .acquired = acquired,
-        };
-        tally = &all->tallies[all->tally_count];
-        if (!add_totals(tally, &totals))
-            return &all->mixed[facts->kind];
-        all->tally_count++;
-        tally->variant = variant;
-        tally->acquired = acquired;
-    }
-    tally->next = origin->tallies;
-    origin->tallies = tally;
-    return tally;
+    struct tally *place = *link;
+    if (place)
+        *link = place->next;
+    else if (!(place = add_tally(origin, facts, flags, acquired)))
+        return &all->mixed[facts->kind];
+    struct tally before = origin->latest;
+    origin->latest = *place;
+    origin->latest.variant = variant;
+    origin->latest.acquired = acquired;
+    origin->latest.next = before.totals ? place : NULL;
+    *place = before;
+    return &origin->latest;
 }
 
 static uint64_t variant_of(const struct facts *facts, uint32_t flags)
@@ -133,16 +148,15 @@ static uint64_t variant_of(const struct facts *facts, uint32_t flags)
 struct record_tally *tallies_latest(const struct origin *origin, const struct facts *facts,
                                     uint32_t flags)
 {
-    const struct tally *tally = origin->tallies;
-    return tally && tally->variant == variant_of(facts, flags) ? tally->totals : NULL;
+    return origin->latest.variant == variant_of(facts, flags) ? origin->latest.totals : NULL;
 }
 
 struct tally *tallies_count(struct origin *origin, const struct facts *facts, uint32_t flags,
                             uint32_t acquired, uint64_t duration)
 {
     uint64_t variant = variant_of(facts, flags);
-    struct tally *tally = origin->tallies;
-    if (!tally || tally->variant != variant || tally->acquired != acquired)
+    struct tally *tally = &origin->latest;
+    if (!is_for(tally, variant, acquired))
         tally = find_tally(origin, facts, flags, variant, acquired);
     struct record_tally *totals = tally->totals;
     totals->calls++;

@@ -4,7 +4,9 @@
 #define ASYNCFILL_RECORD_TALLIES_H
 
 #include "base/facts.h"
+#include "base/hot.h"
 #include "record/format.h"
+#include "record/kernel_names.h"
 #include "record/resources.h"
 
 struct tally {
@@ -18,13 +20,14 @@ struct tally {
 
 /* What every call reads comes first. */
 struct origin {
-    struct tally *tallies;      /* the latest used comes first */
-    uint32_t stack, entry_text; /* numbers in the record */
+    _Alignas(CACHE_LINE) struct tally latest; /* its `next` leads to the others */
+    uint32_t stack, entry_text;               /* numbers in the record */
     struct resource_call resource;
-    unsigned guesses; /* how many more times `delay` may stand in for the clock */
-    uint64_t delay;   /* from the end of the call before it */
-    bool is_awaited;  /* by another thread, whose Python frames the stack has */
-    unsigned asked;   /* how often its obstacle could have been looked for */
+    unsigned guesses;          /* how many more times `delay` may stand in for the clock */
+    uint64_t delay;            /* from the end of the call before it */
+    bool is_awaited;           /* by another thread, whose Python frames the stack has */
+    unsigned asked;            /* how often its obstacle could have been looked for */
+    struct kernel_name kernel; /* of its latest event */
 
     /* The model's notes. */
     uint64_t function; /* the latest launched, as model_function gives it */
@@ -52,7 +55,8 @@ struct origin *tallies_origin(const char *entry, const uint64_t *frames, size_t 
 struct record_tally *tallies_latest(const struct origin *origin, const struct facts *facts,
                                     uint32_t flags);
 
-/* Adds a call to its tally. `acquired` is the stack that acquired what it releases, or 0. */
+/* Adds a call to its tally. `acquired` is the stack that acquired what it releases, or 0. The
+ * result stands until the origin's next call. */
 struct tally *tallies_count(struct origin *origin, const struct facts *facts, uint32_t flags,
                             uint32_t acquired, uint64_t duration);
 

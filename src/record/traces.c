@@ -14,18 +14,18 @@ enum {
     TRACES_MAX = 8192,
     LINKS = 2 * TRACES_MAX,
     GUESSES = 3,
-    CACHE_LINE = 64,
+    USUAL_SIZE = 8 * CACHE_LINE, /* of a trace, with a word for each of RECORD_FRAMES_MAX */
 };
 
 /* A remembered walk. Programs loop, so each also remembers the traces that followed it. Those may
  * have been replaced since, which is harmless: a guess is always checked. */
 struct trace {
-    const char *entry;
+    _Alignas(CACHE_LINE) const char *entry;
     uint64_t python; /* the hash of its Python frames, or 0 */
     struct whence whence;
-    bool removable;
-    uint64_t generation;
     struct trace *next[GUESSES];
+    uint64_t generation;
+    bool removable;
     struct fingerprint fingerprint;
 };
 
@@ -129,13 +129,9 @@ HOT __attribute__((noinline)) struct whence traces_find(const struct facts *fact
 {
     struct registers here = registers_here();
     struct trace **guesses = all->traces[latest].next;
-    uint64_t python = 0;
-    if (__builtin_expect(interpreter != NULL, 0)) {
-        /* A framework's step leaves the caches cold, so fetch the likeliest trace meanwhile. */
-        for (size_t at = 0; guesses[0] && at < sizeof(struct trace); at += CACHE_LINE)
-            __builtin_prefetch((const char *)guesses[0] + at);
-        python = python_stack_read(facts->kind == KIND_DOWNLOAD);
-    }
+    uint64_t python = __builtin_expect(interpreter != NULL, 0)
+                          ? python_stack_read(facts->kind == KIND_DOWNLOAD)
+                          : 0;
     struct trace *trace = NULL;
     for (size_t i = 0; i < GUESSES && guesses[i] && !trace; i++)
         if (matches(guesses[i], facts, here.sp, python))
@@ -148,4 +144,18 @@ HOT __attribute__((noinline)) struct whence traces_find(const struct facts *fact
     }
     latest = (size_t)(trace - all->traces);
     return trace->whence;
+}
+
+/* A call goes from its trace to an origin, and from there to totals. Each of the three calls ahead
+ * gets one link further, so that no address waits for a fetch. */
+HOT void traces_prefetch(void)
+{
+    const struct trace *next = interpreter ? all->traces[latest].next[0] : NULL;
+    const struct trace *second = next ? next->next[0] : NULL;
+    if (!second)
+        return;
+    prefetch(second->next[0], USUAL_SIZE);
+    prefetch(second->whence.origin, offsetof(struct origin, live));
+    if (next->whence.origin)
+        prefetch(next->whence.origin->latest.totals, sizeof(struct record_tally));
 }

@@ -12,4 +12,9 @@ struct whence {
 bool traces_start(void);
 struct whence traces_find(const struct facts *facts);
 
+/* Fetches what the thread's next few calls will probably need. It does so only under an
+ * interpreter, where a call site's data has left the processor's caches before the site comes round
+ * again. */
+void traces_prefetch(void);
+
 #endif

@@ -1,5 +1,6 @@
 #include "record/unwind.h"
 
+#include "base/hot.h"
 #include "record/cfi.h"
 #include "record/exclude.h"
 #include "record/table.h"
@@ -27,7 +28,7 @@ struct step {
 };
 
 static struct step *steps;
-static _Thread_local uintptr_t readable_pages[PAGES_MAX];
+static _Thread_local uintptr_t readable_pages[PAGES_MAX] __attribute__((tls_model("initial-exec")));
 
 struct walker {
     struct registers at;
@@ -66,7 +67,7 @@ static const struct step *step_at(uintptr_t pc, uint64_t generation)
 
 /* Hand-written assembly can carry wrong unwind tables. The kernel reads a signal set before it
  * looks at the invalid first argument, so this asks whether a page is there and changes nothing. */
-bool unwind_can_read(uintptr_t address)
+HOT bool unwind_can_read(uintptr_t address)
 {
     uintptr_t page = address >> PAGE_SHIFT;
     if (!page)
@@ -87,8 +88,7 @@ static bool read_word(struct fingerprint *fingerprint, uintptr_t address, uintpt
         !unwind_can_read(address))
         return false;
     *word = *(const uintptr_t *)address;
-    fingerprint->offsets[fingerprint->count] = (uint32_t)offset;
-    fingerprint->words[fingerprint->count++] = *word;
+    fingerprint->words[fingerprint->count++] = (struct stack_word){(uint32_t)offset, *word};
     return true;
 }
 

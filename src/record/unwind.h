@@ -19,8 +19,10 @@ struct registers {
 struct fingerprint {
     uintptr_t sp;
     uint32_t count;
-    uint32_t offsets[FINGERPRINT_WORDS];
-    uintptr_t words[FINGERPRINT_WORDS];
+    struct __attribute__((packed, aligned(4))) stack_word {
+        uint32_t offset;
+        uintptr_t value;
+    } words[FINGERPRINT_WORDS];
 };
 
 struct walk {
@@ -41,7 +43,7 @@ void unwind(struct registers registers, uintptr_t ours, uint64_t generation, str
 
 static inline uintptr_t fingerprint_word_now(const struct fingerprint *fingerprint, uint32_t index)
 {
-    return *(const uintptr_t *)(fingerprint->sp + fingerprint->offsets[index]);
+    return *(const uintptr_t *)(fingerprint->sp + fingerprint->words[index].offset);
 }
 
 /* How many words are as they were, if the stack pointer is. They are compared in the order of the
@@ -50,7 +52,7 @@ static inline uint32_t fingerprint_agreement(const struct fingerprint *fingerpri
 {
     uint32_t same = 0;
     while (same < fingerprint->count &&
-           fingerprint_word_now(fingerprint, same) == fingerprint->words[same])
+           fingerprint_word_now(fingerprint, same) == fingerprint->words[same].value)
         same++;
     return same;
 }
