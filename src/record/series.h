@@ -3,6 +3,7 @@
 #ifndef ASYNCFILL_RECORD_SERIES_H
 #define ASYNCFILL_RECORD_SERIES_H
 
+#include "base/hot.h"
 #include "record/format.h"
 
 #include <stdatomic.h>
@@ -10,7 +11,8 @@
 #include <string.h>
 
 enum {
-    SERIES_BUFFERED = 2048
+    SERIES_BUFFERED = 2048,
+    SERIES_AHEAD = 3
 };
 
 struct series_writer {
@@ -49,6 +51,8 @@ static inline uint64_t series_add(struct series_writer *series, const void *elem
         (series->head->count == SERIES_BUFFERED && !series_flush(series)))
         return 0;
     memcpy(series_at(series, position, size), element, size);
+    /* Or the next lock would wait for a store to memory that is a whole buffer old. */
+    prefetch(series_at(series, position + SERIES_AHEAD, size), size);
     atomic_signal_fence(memory_order_release);
     series->head->count++;
     return position;

@@ -14,7 +14,7 @@ enum {
     TRACES_MAX = 8192,
     LINKS = 2 * TRACES_MAX,
     GUESSES = 3,
-    USUAL_SIZE = 8 * CACHE_LINE, /* of a trace, with a word for each of RECORD_FRAMES_MAX */
+    HEAD_SIZE = 2 * CACHE_LINE, /* of a trace: all but its words, and a few of those */
 };
 
 /* A remembered walk. Programs loop, so each also remembers the traces that followed it. Those may
@@ -146,15 +146,17 @@ HOT __attribute__((noinline)) struct whence traces_find(const struct facts *fact
     return trace->whence;
 }
 
-/* A call goes from its trace to an origin, and from there to totals. Each of the three calls ahead
- * gets one link further, so that no address waits for a fetch. */
+/* A call goes from the head of its trace to the words and the origin, and from there to totals.
+ * Each of the three calls ahead gets one link further, so that no address waits for a fetch. */
 HOT void traces_prefetch(void)
 {
     const struct trace *next = interpreter ? all->traces[latest].next[0] : NULL;
     const struct trace *second = next ? next->next[0] : NULL;
     if (!second)
         return;
-    prefetch(second->next[0], USUAL_SIZE);
+    prefetch(second->next[0], HEAD_SIZE);
+    prefetch((const char *)second + HEAD_SIZE,
+             second->fingerprint.count * sizeof(struct stack_word));
     prefetch(second->whence.origin, offsetof(struct origin, live));
     if (next->whence.origin)
         prefetch(next->whence.origin->latest.totals, sizeof(struct record_tally));
