@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import math
 import random
 import struct
 from decimal import Decimal
@@ -89,13 +90,16 @@ def test_a_value_on_the_gpu_is_refused() -> None:
         asyncfill.fill(arena.array("f4", (2,)), arena.array("f4", ()))
 
 
-@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "u2", "i8", "u8"])
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "u2", "i8", "u8", "c8", "c16"])
 def test_random_numbers(dtype: str) -> None:
     chance, arena, filled = random.Random(dtype), Arena(16), 0
     array = typed(arena, dtype)
     for _ in range(400):
         whole = chance.getrandbits(chance.randrange(1, 70)) * chance.choice((1, -1))
         value = chance.choice((whole, whole * 2.0 ** chance.randrange(-90, 0)))
+        if dtype.startswith("c") and chance.getrandbits(1):
+            parts = value, chance.choice((-0.0, math.inf, 1e-42, chance.random()))
+            value = chance.choice((complex, np.complex128))(*chance.sample(parts, 2))
         with contextlib.suppress(OverflowError):
             asyncfill.fill(array, value)
             array.twin[...] = value

@@ -20,6 +20,7 @@ _REMEMBERED = 256  # element types, and values of each
 # From these types, NaN apart, to these, `struct` gives NumPy's bytes or an error, and much sooner.
 _REALS = frozenset((bool, int, float, np.float64))
 _CODES = {np.dtype(code): code for code in "bhiqBHIQefd"}
+_COMPLEX_CODES = {np.dtype(np.complex64): "=2f", np.dtype(np.complex128): "=2d"}
 
 
 class Element:
@@ -37,11 +38,12 @@ class Element:
         self._sources = _of_objects(dtype)
         self._known: dict[object, bytes] = {}
         self._pack = _packer(dtype)
+        self._packed_types = _REALS | {complex, np.complex128} if dtype.kind == "c" else _REALS
 
     def encode(self, value: Any) -> bytes:
         if self._pack:
             try:
-                if type(value) in _REALS:
+                if type(value) in self._packed_types:
                     if value == value:
                         return self._pack(value)
                 elif (
@@ -102,7 +104,10 @@ def element_named(name: str) -> Element:
 
 
 def _packer(dtype: np.dtype[Any]) -> Callable[..., bytes] | None:
-    """For a real number, or a structure of them in order."""
+    """For a number, or a structure of real ones in order."""
+    if dtype in _COMPLEX_CODES:
+        pack = struct.Struct(_COMPLEX_CODES[dtype]).pack
+        return lambda value: pack(value.real, value.imag)
     layout, end = "=", 0
     for field, offset in _fields(dtype) if dtype.names else [(dtype, 0)]:
         if field not in _CODES or offset < end:
