@@ -1,5 +1,5 @@
-/* The driver leaves the processor's caches and TLB cold. So the code and the data that every launch
- * needs are each placed together. */
+/* The driver leaves the processor's caches and TLB cold. So the code and the data that every
+ * launch, copy or wait needs are each placed together. */
 #ifndef ASYNCFILL_BASE_HOT_H
 #define ASYNCFILL_BASE_HOT_H
 

@@ -2,6 +2,8 @@
  * logarithmic in the number of insertions. */
 #include "base/tree.h"
 
+#include "base/hot.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,7 +115,7 @@ void tree_remove(struct tree *tree, uint64_t key)
     drop_levels(tree);
 }
 
-static struct item floor_item(const struct tree *tree, uint64_t key)
+static HOT struct item floor_item(const struct tree *tree, uint64_t key)
 {
     struct item item = {0, tree->root};
     for (unsigned level = 0; level < tree->height; level++) {
@@ -126,7 +128,7 @@ static struct item floor_item(const struct tree *tree, uint64_t key)
     return item;
 }
 
-void *tree_floor(const struct tree *tree, uint64_t key)
+HOT void *tree_floor(const struct tree *tree, uint64_t key)
 {
     return floor_item(tree, key).target;
 }

@@ -1,6 +1,7 @@
 /* The pipeline: decode, track, offer to the rewrites, submit, record. */
 #include "hook/dispatch.h"
 
+#include "base/hot.h"
 #include "base/rules.h"
 #include "hook/contexts.h"
 #include "hook/slots.h"
@@ -124,8 +125,8 @@ __attribute__((noinline)) static bool cure(struct call *call, const struct handl
     return true;
 }
 
-CUresult dispatch(const struct entry *entry, unsigned slot, void *target,
-                  struct arguments *arguments, void *frame)
+HOT CUresult dispatch(const struct entry *entry, unsigned slot, void *target,
+                      struct arguments *arguments, void *frame)
 {
     const struct handler *handler = entry->handler;
     /* GCC would clear it with `rep stos`, whose start-up is a fifth of the whole cost. */
@@ -166,7 +167,7 @@ static int why_unbound(void)
     return hook_forked_while_opening() ? CUDA_ERROR_NOT_INITIALIZED : CUDA_ERROR_NO_DEVICE;
 }
 
-int hook_dispatch(unsigned slot, struct arguments *arguments)
+HOT int hook_dispatch(unsigned slot, struct arguments *arguments)
 {
     void *target = slots[slot].target;
     if (!target && !(target = slot_bind(slot)))

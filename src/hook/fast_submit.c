@@ -1,4 +1,5 @@
 /* The fast paths of launches and event calls. */
+#include "base/hot.h"
 #include "hook/launch.h"
 #include "hook/memo.h"
 #include "hook/slots.h"
@@ -33,7 +34,7 @@ static inline struct memo *current_memo(unsigned slot, word_t stream)
 }
 
 /* Makes the memo if need be. NULL for a stream or context that dispatch must see. */
-static struct memo *find_memo(unsigned slot, word_t argument)
+static HOT struct memo *find_memo(unsigned slot, word_t argument)
 {
     const struct entry *entry = slots[slot].entry;
     if (self.depth || !hook_active || !have_memos())
@@ -57,7 +58,7 @@ static struct memo *find_memo(unsigned slot, word_t argument)
 }
 
 /* Whether the work may go on with no dispatch, in this generation. Gives the thread its id. */
-static bool admit(struct memo *memo, uint64_t generation)
+static HOT bool admit(struct memo *memo, uint64_t generation)
 {
     const struct stream *stream = memo->stream;
     if (memo->generation == generation)
@@ -124,7 +125,7 @@ static bool may_start_early(struct memo *memo)
 }
 
 /* A launch that has no current memo, or has to be looked at. */
-__attribute__((noinline)) static CUresult launch_slowly(unsigned number, const word_t *word)
+HOT __attribute__((noinline)) static CUresult launch_slowly(unsigned number, const word_t *word)
 {
     const struct slot *slot = &slots[number];
     struct launch launch =

@@ -1,4 +1,5 @@
 /* Copies. One of no bytes does nothing and waits for nothing. */
+#include "base/hot.h"
 #include "base/rules.h"
 #include "hook/entries.h"
 #include "track/process.h"
@@ -14,7 +15,7 @@ static bool is_foreign(const struct call *call, const struct region *region)
 }
 
 /* Once call->copy and the kind are set. */
-static void describe(struct call *call)
+static HOT void describe(struct call *call)
 {
     struct facts *facts = &call->facts;
     const struct region *dst = &call->copy.dst.region;
@@ -48,14 +49,14 @@ static void describe(struct call *call)
     };
 }
 
-static void read_end(struct copy_end *end, uint64_t address, uint64_t bytes, bool is_host)
+static HOT void read_end(struct copy_end *end, uint64_t address, uint64_t bytes, bool is_host)
 {
     end->region = is_host ? allocations_classify_host(address) : allocations_classify(address);
     end->address = address;
     end->extent = end->pitch = end->slice_pitch = bytes;
 }
 
-static void decode_line(struct call *call, bool is_unified)
+static HOT void decode_line(struct call *call, bool is_unified)
 {
     struct facts *facts = &call->facts;
     struct copy *copy = &call->copy;
@@ -75,7 +76,7 @@ static void decode_line(struct call *call, bool is_unified)
     describe(call);
 }
 
-static void decode_directed(struct call *call)
+static HOT void decode_directed(struct call *call)
 {
     decode_line(call, false);
 }
@@ -85,7 +86,7 @@ static void decode_unified(struct call *call)
     decode_line(call, true);
 }
 
-static void after_copy(struct call *call)
+static HOT void after_copy(struct call *call)
 {
     if (call->operation && call_succeeded(call))
         call_note_copy(call);

@@ -1,4 +1,5 @@
 /* Memsets. One of no bytes does nothing and waits for nothing. */
+#include "base/hot.h"
 #include "base/rules.h"
 #include "hook/entries.h"
 #include "hook/fast_memset.h"
@@ -48,7 +49,7 @@ static void decode(struct call *call, bool is_plane)
     }
 }
 
-static void decode_line(struct call *call)
+static HOT void decode_line(struct call *call)
 {
     decode(call, false);
 }

@@ -1,5 +1,6 @@
 #include "hook/memo.h"
 
+#include "base/hot.h"
 #include "hook/slots.h"
 #include "hook/stubs.h"
 #include "order/flush.h"
@@ -48,8 +49,8 @@ struct memo memo_for(struct stream *stream, unsigned slot, word_t argument)
 }
 
 /* Tracking the work after its call hides that behind the GPU's own latency. */
-__attribute__((noinline)) bool memo_conclude(struct memo *memo, uint64_t generation,
-                                             CUresult result)
+HOT __attribute__((noinline)) bool memo_conclude(struct memo *memo, uint64_t generation,
+                                                 CUresult result)
 {
     if (result == CUDA_SUCCESS) {
         submit_repeat(memo->stream, memo->kernel);

@@ -1,5 +1,6 @@
 #include "hook/slots.h"
 
+#include "base/hot.h"
 #include "base/options.h"
 #include "hook/loader.h"
 #include "hook/start.h"
@@ -124,7 +125,7 @@ void *slot_wrap(const struct entry *entry, void *target)
 
 /* A dropped barrier would have to be answered for, rounding hidden, and the API's current stream
  * followed. */
-static bool may_retire(void)
+static HOT bool may_retire(void)
 {
     bool has_no_use =
         process_has_stopped() || (option(OPTION_LOG) == LOG_QUIET && !rewrites_enabled());
@@ -148,7 +149,7 @@ __attribute__((noinline)) static void try_to_retire(struct call *call)
     process_note(PROCESS_RETIRED);
 }
 
-static void aim_all(void)
+static HOT void aim_all(void)
 {
     static HOT_DATA atomic_uint aimed_for;
     const unsigned causes = PROCESS_DEBTS | PROCESS_HOLDS | PROCESS_OPEN_BOXES | PROCESS_RETIRED |

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/driver.h"
+#include "base/hot.h"
 #include "base/log.h"
 #include "base/options.h"
 #include "base/rules.h"
@@ -232,7 +233,7 @@ uint64_t debt_serial(void)
     return serial;
 }
 
-void debt_covered(const struct context *context, uint64_t covered)
+HOT void debt_covered(const struct context *context, uint64_t covered)
 {
     if (state == OWED_NOTHING)
         return;

@@ -1,6 +1,7 @@
 #include "order/order.h"
 
 #include "base/driver.h"
+#include "base/hot.h"
 #include "base/rules.h"
 #include "order/debt.h"
 #include "order/flush.h"
@@ -69,7 +70,7 @@ static void describe_opaque(struct call *call)
         debt_pay(call);
 }
 
-static void before_work(struct call *call, struct ordering *ordering)
+static HOT void before_work(struct call *call, struct ordering *ordering)
 {
     const struct submission *submission = &call->submission;
     if (submission->crosses)
@@ -99,7 +100,7 @@ static void after_work(struct call *call, const struct ordering *ordering, bool 
     }
 }
 
-void order_before(struct call *call, struct ordering *ordering)
+HOT void order_before(struct call *call, struct ordering *ordering)
 {
     ordering->effect = submits_nothing(call) ? EFFECT_NONE : call->facts.effect;
     ordering->cover.instead = NULL;
@@ -148,7 +149,7 @@ CUresult order_call(const struct call *call, const struct ordering *ordering)
     return (only_asks ? driver.event_query : driver.event_synchronize)(ordering->cover.instead);
 }
 
-CUresult order_after(struct call *call, const struct ordering *ordering, CUresult result)
+HOT CUresult order_after(struct call *call, const struct ordering *ordering, CUresult result)
 {
     switch (ordering->effect) {
     case EFFECT_QUERIES:

@@ -1,5 +1,6 @@
 /* Keeps the program's own work in order across dropped barriers. */
 #include "base/driver.h"
+#include "base/hot.h"
 #include "base/options.h"
 #include "base/rules.h"
 #include "order/route_state.h"
@@ -202,8 +203,8 @@ void route_raise_floor(struct route *route, struct route_ticket ticket)
     process_invalidate();
 }
 
-struct route_ticket route_before(struct route *route, struct stream *stream,
-                                 const struct uses *uses, bool covers)
+HOT struct route_ticket route_before(struct route *route, struct stream *stream,
+                                     const struct uses *uses, bool covers)
 {
     if (!route)
         return (struct route_ticket){0};
@@ -276,8 +277,8 @@ static void confirm_own(struct route *route, const struct stream *stream, const 
         lane->covered.from = lane->covered.before;
 }
 
-void route_after(struct route *route, struct stream *stream, const struct uses *uses,
-                 struct route_ticket ticket, bool barrier)
+HOT void route_after(struct route *route, struct stream *stream, const struct uses *uses,
+                     struct route_ticket ticket, bool barrier)
 {
     if (!route || (stream->kind == STREAM_LEGACY && !ticket.epoch))
         return;

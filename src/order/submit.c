@@ -1,6 +1,7 @@
 #include "order/submit.h"
 
 #include "base/driver.h"
+#include "base/hot.h"
 #include "base/rules.h"
 #include "order/debt.h"
 #include "order/hold.h"
@@ -36,7 +37,7 @@ static enum in_flight in_flight_kind(const struct call *call, const struct submi
     return call->facts.kind == KIND_UPLOAD ? IN_FLIGHT_UPLOAD : IN_FLIGHT_WORK;
 }
 
-struct route_ticket submit_before(struct call *call, const struct submission *submission)
+HOT struct route_ticket submit_before(struct call *call, const struct submission *submission)
 {
     struct stream *stream = call->stream;
     struct route_ticket ticket = {0};
@@ -53,8 +54,8 @@ struct route_ticket submit_before(struct call *call, const struct submission *su
     return ticket;
 }
 
-uint64_t submit_after(struct call *call, const struct submission *submission,
-                      struct route_ticket ticket)
+HOT uint64_t submit_after(struct call *call, const struct submission *submission,
+                          struct route_ticket ticket)
 {
     struct stream *stream = call->stream;
     struct work work = submission->work;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/driver.h"
+#include "base/hot.h"
 #include "base/rules.h"
 #include "order/debt.h"
 #include "track/process.h"
@@ -11,7 +12,7 @@ enum {
     NAP_NS = 20000
 };
 
-struct wait wait_before(struct call *call)
+HOT struct wait wait_before(struct call *call)
 {
     struct wait wait = {.position = work_position(), .debt = debt_serial()};
     if (call->stream && !stream_is_known(call->stream))
@@ -22,7 +23,7 @@ struct wait wait_before(struct call *call)
     return wait;
 }
 
-void wait_after(struct call *call, const struct wait *wait)
+HOT void wait_after(struct call *call, const struct wait *wait)
 {
     if (!call->context)
         return;

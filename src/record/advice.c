@@ -2,6 +2,7 @@
 
 #include "base/driver.h"
 #include "base/hash.h"
+#include "base/hot.h"
 #include "base/options.h"
 #include "record/obstacle.h"
 #include "record/summary.h"
@@ -47,7 +48,7 @@ static bool could_read_kernels(void)
            !process_has(PROCESS_ALWAYS_REACHED) && !process_has(PROCESS_HOST_POINTERS);
 }
 
-bool advice_wants_write(const struct call *call)
+HOT bool advice_wants_write(const struct call *call)
 {
     const struct facts *facts = &call->facts;
     bool is_small_upload =
@@ -182,7 +183,7 @@ void advice_note_observed(const struct call *call)
 }
 
 /* Only while the process is young, and then ever less often. */
-void advice_note_wait(const struct call *call)
+HOT void advice_note_wait(const struct call *call)
 {
     static atomic_uint waits;
     if (call->facts.kind == KIND_SYNC || !obstacle_matters(call))

@@ -1,5 +1,6 @@
 #include "record/latency.h"
 
+#include "base/hot.h"
 #include "record/store.h"
 
 enum {
@@ -27,7 +28,7 @@ static uint64_t guess_unloaded(const struct timed_call *call)
     return share(1000000000, (uint64_t)MIB * (is_pageable ? LINK_PART : 1), store_header->link);
 }
 
-uint64_t latency_of(const struct timed_call *call, bool was_empty)
+HOT uint64_t latency_of(const struct timed_call *call, bool was_empty)
 {
     uint64_t duration = call_duration(call);
     uint64_t *unloaded = &call->origin->unloaded;

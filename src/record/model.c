@@ -173,7 +173,7 @@ uint32_t model_classify(const struct timed_call *call)
            (facts->needless ? TALLY_NEEDLESS : 0U);
 }
 
-static void close_episode(struct context_model *context, uint64_t now)
+static HOT void close_episode(struct context_model *context, uint64_t now)
 {
     struct loss loss = idle_close(&context->episode, now);
     context->span.lost.idle += loss.idle;
@@ -258,7 +258,7 @@ static bool gives_work(const struct timed_call *call)
                : facts->bytes > SMALL_TRANSFER;
 }
 
-static void observe_submission(struct context_model *context, const struct timed_call *call)
+static HOT void observe_submission(struct context_model *context, const struct timed_call *call)
 {
     const struct facts *facts = call->facts;
     struct order *order = &context->order;
@@ -310,7 +310,7 @@ static struct context_model *context_of_event(struct context_model *current, uin
     return current;
 }
 
-static void apply_wait(struct context_model *context, const struct timed_call *call, bool real)
+static HOT void apply_wait(struct context_model *context, const struct timed_call *call, bool real)
 {
     const struct facts *facts = call->facts;
     if (facts->kind == KIND_FREE || facts->kind == KIND_RESET || call->flags & TALLY_AWAITED ||

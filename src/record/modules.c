@@ -1,5 +1,6 @@
 #include "record/modules.h"
 
+#include "base/hot.h"
 #include "record/store.h"
 #include "record/table.h"
 
@@ -133,7 +134,7 @@ struct code_address modules_find(uintptr_t address)
     return place;
 }
 
-static int read_unloads(struct dl_phdr_info *info, size_t size, void *data)
+static HOT int read_unloads(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     *(uint64_t *)data = info->dlpi_subs;

@@ -1,5 +1,6 @@
 #include "record/obstacle.h"
 
+#include "base/hot.h"
 #include "base/options.h"
 #include "track/process.h"
 
@@ -17,7 +18,7 @@ static const struct {
     {PROCESS_POOLS, REASON_POOLS, false},
 };
 
-bool obstacle_matters(const struct call *call)
+HOT bool obstacle_matters(const struct call *call)
 {
     const struct facts *facts = &call->facts;
     if (call->operation == OPERATION_FREE || call->operation == OPERATION_SYNCHRONIZE)

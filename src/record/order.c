@@ -1,5 +1,6 @@
 #include "record/order.h"
 
+#include "base/hot.h"
 #include "record/table.h"
 
 #define LEGACY_BIT (1ULL << LEGACY_LANE)
@@ -13,7 +14,7 @@ static uint64_t legacy_latest(const struct order *order)
     return order->lanes[LEGACY_LANE].latest;
 }
 
-unsigned order_lane(struct order *order, const struct timed_call *call)
+HOT unsigned order_lane(struct order *order, const struct timed_call *call)
 {
     if (call->facts->stream_kind == STREAM_LEGACY)
         return LEGACY_LANE;

@@ -1,5 +1,7 @@
 #include "record/serial.h"
 
+#include "base/hot.h"
+
 static uint64_t end_chain(struct chain *chain)
 {
     uint64_t length = most(chain->longest * WHOLE_GPU, chain->width);
@@ -91,7 +93,8 @@ void serial_kernel(struct serial_span *span, const struct timed_call *call, unsi
     serial_more_kernels(span, lane, 1, width);
 }
 
-void serial_more_kernels(struct serial_span *span, unsigned lane, uint64_t count, uint64_t width)
+HOT void serial_more_kernels(struct serial_span *span, unsigned lane, uint64_t count,
+                             uint64_t width)
 {
     span->kernels += count;
     extend_chain(&span->whole, lane, count, width);
@@ -101,7 +104,7 @@ void serial_more_kernels(struct serial_span *span, unsigned lane, uint64_t count
         extend_chain(&span->since_barrier, lane, count, width);
 }
 
-void serial_close(struct serial_span *span, uint64_t now)
+HOT void serial_close(struct serial_span *span, uint64_t now)
 {
     uint64_t with = span->length + end_chain(&span->since_barrier);
     uint64_t without = end_chain(&span->whole);

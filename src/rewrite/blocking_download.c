@@ -2,10 +2,11 @@
  * blocking call turns that into a promise, so the synchronise that follows has nothing to wait for.
  */
 #include "base/driver.h"
+#include "base/hot.h"
 #include "rewrite/rewrite.h"
 #include "track/process.h"
 
-enum reason blocking_download_screen(const struct call *call)
+HOT enum reason blocking_download_screen(const struct call *call)
 {
     const struct copy *copy = &call->copy;
     bool holds_host = call->facts.kind == KIND_DOWNLOAD && call->facts.async && copy->is_line &&

@@ -2,6 +2,7 @@
  * padded. */
 #include "rewrite/conceal.h"
 
+#include "base/hot.h"
 #include "base/rules.h"
 #include "order/order.h"
 #include "rewrite/rewrite.h"
@@ -46,7 +47,7 @@ static bool is_refused(const struct call *call)
            conceal_refuses(&copy->src.region, copy->src.address, copy->src.extent);
 }
 
-enum reason conceal_screen(const struct call *call)
+HOT enum reason conceal_screen(const struct call *call)
 {
     bool may_show = call->operation == OPERATION_POINTER_QUERY
                         ? process_has(PROCESS_HOLDS | PROCESS_PADDED)

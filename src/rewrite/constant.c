@@ -2,6 +2,7 @@
 #include "rewrite/constant.h"
 
 #include "base/driver.h"
+#include "base/hot.h"
 #include "base/period.h"
 #include "base/rules.h"
 #include "order/debt.h"
@@ -103,7 +104,7 @@ static bool source_is_readable(const struct call *call)
 }
 
 /* Few large uploads repeat, so the reason for most is their size. */
-enum reason constant_screen(const struct call *call)
+HOT enum reason constant_screen(const struct call *call)
 {
     const struct facts *facts = &call->facts;
     if (facts->bytes <= option(OPTION_COPY_MAX) || !call_is_blocking_line(call, KIND_UPLOAD))

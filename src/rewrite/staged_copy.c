@@ -1,6 +1,7 @@
 /* The driver stages a pageable copy on one thread. A large one goes through our own staging, with
  * several. It keeps its wait and its place in its stream, and is over when it returns. */
 #include "base/driver.h"
+#include "base/hot.h"
 #include "base/rules.h"
 #include "order/order.h"
 #include "order/pieces.h"
@@ -40,7 +41,7 @@ static bool is_upload(const struct call *call)
     return call->facts.kind == KIND_UPLOAD;
 }
 
-enum reason staged_copy_screen(const struct call *call)
+HOT enum reason staged_copy_screen(const struct call *call)
 {
     const struct facts *facts = &call->facts;
     bool is_pageable = is_upload(call)

@@ -1,6 +1,7 @@
 /* A small blocking upload becomes an asynchronous one, and its wait a debt. */
 #include "rewrite/upload.h"
 
+#include "base/hot.h"
 #include "base/period.h"
 #include "order/debt.h"
 #include "rewrite/rewrite.h"
@@ -56,7 +57,7 @@ static enum reason submit(struct call *call, const struct pending_work *pending)
     return write_on_debt(call, pending, &write);
 }
 
-enum reason upload_screen(const struct call *call)
+HOT enum reason upload_screen(const struct call *call)
 {
     bool is_small = call->facts.bytes <= option(OPTION_COPY_MAX);
     return is_small && call_is_blocking_line(call, KIND_UPLOAD) ? REASON_NONE : REASON_UNRELATED;

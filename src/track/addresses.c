@@ -1,5 +1,6 @@
 #include "track/addresses.h"
 
+#include "base/hot.h"
 #include "base/options.h"
 #include "base/rules.h"
 #include "track/process.h"
@@ -280,7 +281,7 @@ static bool is_followed(void)
            (option(OPTION_MODE) >= MODE_OVERLAP || option(OPTION_BATCHING) || samples_left > 0);
 }
 
-bool addresses_are_watched(void)
+HOT bool addresses_are_watched(void)
 {
     return is_followed() ||
            (option(OPTION_MODE) >= MODE_SAFE && process_has(PROCESS_DEVICE_READS_HOST) &&

@@ -1,6 +1,7 @@
 #include "track/allocations.h"
 
 #include "base/driver.h"
+#include "base/hot.h"
 #include "base/rules.h"
 #include "base/tree.h"
 #include "track/process.h"
@@ -157,7 +158,7 @@ void allocations_reuse(uint64_t begin, uint64_t bytes)
     track_unlock();
 }
 
-static struct region *holding(uint64_t address)
+static HOT struct region *holding(uint64_t address)
 {
     struct region *record = at_or_below(address);
     if (record && address < region_true_end(record))
@@ -208,7 +209,7 @@ bool allocations_overlap(struct bounds range)
     return overlaps;
 }
 
-bool allocations_find(uint64_t address, struct region *region)
+HOT bool allocations_find(uint64_t address, struct region *region)
 {
     if (address < least || address > most)
         return false;

@@ -1,5 +1,6 @@
 #include "track/call.h"
 
+#include "base/hot.h"
 #include "base/options.h"
 #include "base/rules.h"
 #include "track/addresses.h"
@@ -10,7 +11,8 @@ enum {
     SENT_MAX = 64 << 10
 };
 
-void facts_describe(struct facts *facts, const struct context *context, const struct stream *stream)
+HOT void facts_describe(struct facts *facts, const struct context *context,
+                        const struct stream *stream)
 {
     if (stream) {
         facts->stream_kind = stream->kind;

@@ -1,6 +1,7 @@
 #include "track/context.h"
 
 #include "base/driver.h"
+#include "base/hot.h"
 #include "track/allocations.h"
 #include "track/process.h"
 #include "track/work.h"
@@ -30,7 +31,7 @@ static struct context *find_locked(CUcontext handle)
     return context;
 }
 
-struct context *context_find(CUcontext handle)
+HOT struct context *context_find(CUcontext handle)
 {
     static THREAD_LOCAL struct {
         CUcontext handle;

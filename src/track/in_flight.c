@@ -1,5 +1,6 @@
 #include "track/in_flight.h"
 
+#include "base/hot.h"
 #include "base/rules.h"
 #include "track/work.h"
 
@@ -28,7 +29,7 @@ void in_flight_enrol(void)
     pthread_setspecific(enrolled, &self);
 }
 
-unsigned in_flight_elsewhere(const struct context *context)
+HOT unsigned in_flight_elsewhere(const struct context *context)
 {
     if (in_flight_has_one_thread() || !rule(IN_FLIGHT))
         return 0;

@@ -1,4 +1,5 @@
 #include "base/driver.h"
+#include "base/hot.h"
 #include "base/tree.h"
 #include "track/context.h"
 #include "track/process.h"
@@ -18,7 +19,7 @@ static THREAD_LOCAL struct latest_stream {
     unsigned handle_generation;
 } last;
 
-struct stream *stream_find(struct context *current, CUstream handle)
+HOT struct stream *stream_find(struct context *current, CUstream handle)
 {
     if (handle == CU_STREAM_LEGACY)
         return current ? &current->legacy : NULL;

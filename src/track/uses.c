@@ -1,6 +1,7 @@
 #include "track/uses.h"
 
 #include "base/driver.h"
+#include "base/hot.h"
 #include "base/options.h"
 #include "base/tree.h"
 #include "track/addresses.h"
@@ -51,8 +52,8 @@ static void add(struct uses *uses, const struct region *region, struct use use)
         uses->list[uses->count++] = use;
 }
 
-void uses_add_bytes(struct uses *uses, const struct region *region, uint64_t address,
-                    uint64_t bytes)
+HOT void uses_add_bytes(struct uses *uses, const struct region *region, uint64_t address,
+                        uint64_t bytes)
 {
     if (region->kind == MEMORY_PAGEABLE)
         return;
@@ -211,7 +212,7 @@ void uses_note_gain(void)
         atomic_store_explicit(&writes_since_gain, 0, memory_order_relaxed);
 }
 
-bool uses_are_wanted(const struct stream *stream)
+HOT bool uses_are_wanted(const struct stream *stream)
 {
     return option(OPTION_MODE) >= MODE_OVERLAP && reads_left > 0 &&
            (stream->lane >= 0 || allocations_visible()) &&

@@ -1,6 +1,7 @@
 #include "track/work.h"
 
 #include "base/clock.h"
+#include "base/hot.h"
 #include "base/rules.h"
 #include "track/allocations.h"
 #include "track/in_flight.h"
@@ -78,7 +79,7 @@ static void note_in_stream(struct stream *stream, struct work *work, uint64_t no
     submitter.ended = false;
 }
 
-uint64_t work_submitted(struct stream *stream, struct work work)
+HOT uint64_t work_submitted(struct stream *stream, struct work work)
 {
     track_lock();
     uint64_t now = advance();
@@ -184,7 +185,7 @@ static enum reason hazard_of(const struct context *context, bool in_flight)
     return REASON_NONE;
 }
 
-struct pending_work work_pending(const struct context *context, const struct stream *stream)
+HOT struct pending_work work_pending(const struct context *context, const struct stream *stream)
 {
     track_lock();
     bool unplaced = unplaced_at > context->waited_at;
