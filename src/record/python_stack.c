@@ -46,6 +46,7 @@ static HOT_DATA bool has_jax;
 
 bool python_stack_start(void)
 {
+    peek_end(); /* a fork may have left it to a thread that the child lacks */
     all = table_create(sizeof *all);
     return all;
 }

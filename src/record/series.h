@@ -52,7 +52,8 @@ static inline uint64_t series_add(struct series_writer *series, const void *elem
         return 0;
     memcpy(series_at(series, position, size), element, size);
     /* Or the next lock would wait for a store to memory that is a whole buffer old. */
-    prefetch(series_at(series, position + SERIES_AHEAD, size), size);
+    if (series->head->count + SERIES_AHEAD < SERIES_BUFFERED)
+        prefetch(series_at(series, position + SERIES_AHEAD, size), size);
     atomic_signal_fence(memory_order_release);
     series->head->count++;
     return position;
