@@ -92,7 +92,7 @@ def test_a_value_on_the_gpu_is_refused() -> None:
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "u2", "i8", "u8", "c8", "c16"])
 def test_random_numbers(dtype: str) -> None:
-    chance, arena, filled = random.Random(dtype), Arena(16), 0
+    chance, arena, filled = random.Random(dtype), Arena(32), 0
     array = typed(arena, dtype)
     for _ in range(400):
         whole = chance.getrandbits(chance.randrange(1, 70)) * chance.choice((1, -1))
