@@ -15,7 +15,7 @@ target_link_libraries(record_script PUBLIC asyncfill_recorder asyncfill_report t
 target_link_options(record_script PUBLIC -fno-lto LINKER:--wrap=clock_gettime)
 target_compile_options(record_script PUBLIC -g -fno-optimize-sibling-calls)
 
-foreach(suite file cost estimates order)
+foreach(suite file origins cost estimates order)
   asyncfill_add_suite(test_record_${suite} test_${suite}.c)
   target_link_libraries(test_record_${suite} PRIVATE record_script)
 endforeach()
