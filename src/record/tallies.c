@@ -26,11 +26,11 @@ static const char *const reason_keys[] = {
 };
 
 static struct {
-    size_t origin_count, tally_count;
     struct origin unknown;
+    struct origin origins[ORIGINS_MAX];
+    size_t origin_count, tally_count;
     struct tally mixed[KIND_COUNT];
     struct origin *buckets[BUCKETS];
-    struct origin origins[ORIGINS_MAX];
     struct tally tallies[TALLIES_MAX];
 } * all;
 

@@ -96,7 +96,7 @@ def test_random_numbers(dtype: str) -> None:
     array = typed(arena, dtype)
     for _ in range(400):
         whole = chance.getrandbits(chance.randrange(1, 70)) * chance.choice((1, -1))
-        value = chance.choice((whole, whole * 2.0 ** chance.randrange(-90, 0)))
+        value: Any = chance.choice((whole, whole * 2.0 ** chance.randrange(-90, 0)))
         if dtype.startswith("c") and chance.getrandbits(1):
             parts = value, chance.choice((-0.0, math.inf, 1e-42, chance.random()))
             value = chance.choice((complex, np.complex128))(*chance.sample(parts, 2))
