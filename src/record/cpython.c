@@ -209,7 +209,7 @@ static ptrdiff_t offset_in(const struct cpython *python, const char *frame, cons
     return POINTER(frame, python->frame.instruction) - (code + python->code.size);
 }
 
-/* Tracebacks leave out a frame that has not, too. */
+/* A frame that has not begun is left out, as it is of tracebacks. */
 static bool has_begun(const struct cpython *python, const char *code, ptrdiff_t offset)
 {
     return offset >= 0 && (!python->code.first_traceable ||

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/driver.h"
+#include "base/hot.h"
 #include "base/options.h"
 #include "base/spin.h"
 #include "order/pieces.h"
@@ -35,14 +36,14 @@ struct staging {
 
 struct transfer {
     struct {
-        _Alignas(64) atomic_uint pieces; /* that are done */
+        _Alignas(CACHE_LINE) atomic_uint pieces; /* that are done */
     } slot[SLOTS];
     struct chunks chunks;
     const struct staging *staging;
     uint64_t piece_bytes;
     /* Counts of chunks, in a cache line that only the calling thread touches. */
     struct {
-        _Alignas(64) uint64_t released;
+        _Alignas(CACHE_LINE) uint64_t released;
         uint64_t worked, submitted, moved;
     };
 };

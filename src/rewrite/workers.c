@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/cores.h"
 #include "base/futex.h"
+#include "base/hot.h"
 #include "base/options.h"
 #include "base/thread.h"
 #include "track/process.h"
@@ -18,12 +19,12 @@ enum {
 
 /* Pieces are counted on from one job to the next, so a late thread can take none of an old one. */
 static struct {
-    _Alignas(64) _Atomic uint64_t next;
+    _Alignas(CACHE_LINE) _Atomic uint64_t next;
     _Atomic uint64_t end;
     atomic_uint releases, sleepers;
     /* The crew's number above its size. A new one replaces it when what it inherited from the
      * caller changes. */
-    _Alignas(64) _Atomic uint64_t crew;
+    _Alignas(CACHE_LINE) _Atomic uint64_t crew;
     atomic_flag taken;
 
     /* Written only by the taker, while no piece is left. */

@@ -6,6 +6,7 @@
 #ifndef ASYNCFILL_TRACK_IN_FLIGHT_H
 #define ASYNCFILL_TRACK_IN_FLIGHT_H
 
+#include "base/hot.h"
 #include "track/context.h"
 #include "track/exclusion.h"
 #include "track/process.h"
@@ -24,7 +25,8 @@ enum {
 #pragma GCC visibility push(hidden)
 /* By thread id. Threads past the last share slot 0, which counts for every context. */
 extern struct in_flight_slot {
-    _Alignas(64) _Atomic uint64_t mark;  /* the context's id, or 0 for any, above the weight */
+    /* The context's id, or 0 for any, above the weight. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t mark;
     const struct stream *_Atomic stream; /* or NULL for any */
 } in_flight_slots[IN_FLIGHT_SLOTS];
 extern atomic_uint in_flight_last_id;
